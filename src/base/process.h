@@ -1,0 +1,13 @@
+/* Child processes. No shell is involved. */
+#ifndef JT_BASE_PROCESS_H
+#define JT_BASE_PROCESS_H
+
+#include "base/text.h"
+
+/* Runs the program at the path argv[0] with no input, and appends both its outputs to `output`.
+ * `settings` holds NAME=value strings that override the environment. Returns 0 or an errno value.
+ * *exit_code is 128 plus the signal for a killed child, and -1 if the host program reaped it. */
+int jt_process_run(const jt_strings *argv, const jt_strings *settings, jt_text *output,
+                   int *exit_code);
+
+#endif

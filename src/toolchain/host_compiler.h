@@ -1,0 +1,26 @@
+/* The host C++ compiler that the CPU back end uses. Nothing here runs it. */
+#ifndef JT_TOOLCHAIN_HOST_COMPILER_H
+#define JT_TOOLCHAIN_HOST_COMPILER_H
+
+#include "base/log.h"
+#include "base/text.h"
+
+typedef struct jt_host_compiler {
+    jt_strings command; /* an absolute path, then any further words of CXX */
+    jt_strings
+        settings; /* NAME=value: what it needs in its environment, such as a PATH with `as` */
+    /* Changes with the compiler, the variables that steer it and what -march=native means here. */
+    char *identity;
+} jt_host_compiler;
+
+/* `search_dirs` are environment prefixes whose bin folders are tried when PATH has none. */
+jt_status jt_host_compiler_find(const jt_strings *search_dirs, const jt_logger *logger,
+                                jt_host_compiler *out, jt_error **err);
+void jt_host_compiler_free(jt_host_compiler *compiler);
+
+/* The processor's name, for people. */
+void jt_host_cpu_model(jt_text *out);
+/* The cores that this process may use, after its affinity mask and its cgroup's quota. */
+int jt_host_core_count(void);
+
+#endif
