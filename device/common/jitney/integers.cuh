@@ -1,0 +1,13 @@
+// The integer types of <stdint.h> that sources use without an #include, as 64-bit Linux has them.
+#pragma once
+
+typedef signed char int8_t;
+typedef short int16_t;
+typedef int int32_t;
+typedef long int64_t;
+typedef long intptr_t;
+typedef unsigned char uint8_t;
+typedef unsigned short uint16_t;
+typedef unsigned uint32_t;
+typedef unsigned long uint64_t;
+typedef unsigned long uintptr_t;

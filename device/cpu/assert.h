@@ -1,0 +1,2 @@
+// Replaces the C library's assert, which would abort the host program.
+#include <jitney/assert.cuh>
