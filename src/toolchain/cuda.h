@@ -11,6 +11,12 @@ enum {
     JT_CUDA_OLDEST = 11020
 };
 
+typedef enum jt_cuda_headers {
+    JT_CUDA_HEADERS_NONE,
+    JT_CUDA_HEADERS_RUNTIME, /* cuda_fp16.h and the like */
+    JT_CUDA_HEADERS_FULL     /* CCCL too */
+} jt_cuda_headers;
+
 typedef struct jt_cuda_toolkit {
     char *root;
     const char *found_by; /* for people: "pip wheels", "JITNEY_TOOLKIT" */
@@ -19,6 +25,9 @@ typedef struct jt_cuda_toolkit {
     char *builtins;          /* NVRTC's companion of the same version; NULL if it is missing */
     jt_strings include_dirs; /* this install's own, CCCL's included; may be empty */
     jt_error *defect;        /* set by whoever finds that it does not load; never chosen then */
+    jt_cuda_headers headers;
+    int foreign_headers; /* the version of another release's headers that were left out, or 0 */
+    int place;           /* its position in the search order; several installs may share one */
 } jt_cuda_toolkit;
 
 typedef struct jt_cuda_toolkits {
@@ -33,7 +42,7 @@ typedef struct jt_toolkit_search {
     const char *system_root;       /* put before /usr, /opt and the like; NULL for this machine */
 } jt_toolkit_search;
 
-/* Finding none is no error. */
+/* Finding none is no error, even under `only`: jt_cuda_toolkit_choose reports that. */
 jt_status jt_cuda_toolkits_find(const jt_toolkit_search *search, const jt_logger *logger,
                                 jt_cuda_toolkits *out, jt_error **err);
 void jt_cuda_toolkits_free(jt_cuda_toolkits *toolkits);

@@ -1,0 +1,199 @@
+/* Where CUDA installs are looked for, and in what order. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/environment.h"
+#include "base/file.h"
+#include "toolchain/cuda_layout.h"
+#include "toolchain/paths.h"
+
+/* A '*' stands for the rest of one name. */
+static const struct {
+    const char *pattern;
+    const char *found_by;
+} system_roots[] = {
+    {"/usr/local/cuda*", "/usr/local"},
+    {"/opt/cuda*", "/opt"},
+    {"/opt/nvidia/hpc_sdk/Linux_*/*/cuda/*", "the HPC SDK"},
+    {"/usr", "the distribution's packages"},
+};
+
+/* Where Python environments keep NVIDIA's wheels. */
+static const char *const wheel_folders[] = {
+    "/nvidia",
+    "/lib/python3*/site-packages/nvidia",
+    "/lib64/python3*/site-packages/nvidia",
+    "/lib/python3*/dist-packages/nvidia",
+    "/local/lib/python3*/dist-packages/nvidia",
+};
+
+typedef void visitor(jt_cuda_scan *scan, const char *path);
+
+/* Visits the paths that are `base`, which is plain text, followed by a match of `pattern`. */
+static void each_match(jt_cuda_scan *scan, const char *base, const char *pattern, visitor *visit)
+{
+    jt_path path;
+    const char *star = strchr(pattern, '*');
+    if (!star) {
+        visit(scan, jt_path_set(&path, "%s%s", base, pattern));
+        return;
+    }
+    jt_path_set(&path, "%s%.*s", base, (int)(star - pattern), pattern);
+    char *slash = strrchr(path.text, '/');
+    if (!slash)
+        return;
+    *slash = '\0';
+    jt_strings names = {0};
+    jt_dir_matches(path.text, slash + 1, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        jt_path match;
+        each_match(scan, jt_path_set(&match, "%s/%s", path.text, names.items[i]), star + 1, visit);
+    }
+    scan->failed |= names.failed;
+    jt_strings_free(&names);
+}
+
+static void scan_release_folder(jt_cuda_scan *scan, const char *path)
+{
+    if (jt_is_number(jt_path_name(path) + strlen("cu")))
+        jt_cuda_scan_root(scan, path);
+}
+
+/* Up to CUDA 12 the components lie in `nvidia` itself; from 13 each release has a folder there. */
+static void scan_wheels(jt_cuda_scan *scan, const char *nvidia)
+{
+    if (!jt_is_dir(nvidia))
+        return;
+    const char *found_by = scan->found_by;
+    if (!scan->found->only)
+        scan->found_by = "pip wheels";
+    each_match(scan, nvidia, "/cu*", scan_release_folder);
+    jt_cuda_scan_root(scan, nvidia);
+    scan->found_by = found_by;
+}
+
+static void next_place(jt_cuda_scan *scan, const char *found_by)
+{
+    scan->found_by = found_by;
+    scan->place++;
+}
+
+/* `dir` may be a toolkit, an environment's prefix, or a folder of Python packages. */
+static void scan_folder(jt_cuda_scan *scan, const char *dir, const char *found_by)
+{
+    if (!dir || *dir != '/' || !jt_is_dir(dir))
+        return;
+    next_place(scan, found_by);
+    for (size_t i = 0; i < JT_COUNT(wheel_folders); i++)
+        each_match(scan, dir, wheel_folders[i], scan_wheels);
+    /* /usr is the prefix of the system's Python, which does not make its toolkit the user's. */
+    if (scan->found->only || strcmp(dir, "/usr") != 0)
+        jt_cuda_scan_root(scan, dir);
+}
+
+static void scan_only(jt_cuda_scan *scan, const char *only)
+{
+    scan_folder(scan, only, "JITNEY_TOOLKIT");
+    scan_wheels(scan, only);
+    if (!scan->found->count)
+        jt_cuda_scan_library_dir(scan, only);
+}
+
+/* For a caller that is not Python, and so cannot say which environment it belongs to. */
+static void guess_environments(jt_cuda_scan *scan, const jt_strings *path_dirs)
+{
+    jt_path path;
+    if (jt_path_resolve(&path, "/proc/self/exe")) {
+        char *packages = strstr(path.text, "-packages/");
+        if (packages)
+            packages[strlen("-packages")] = '\0'; /* the program came in a wheel */
+        scan_folder(scan, jt_path_up(&path, packages ? 0 : 2), "this program's prefix");
+    }
+    scan_folder(scan, jt_env("VIRTUAL_ENV"), "VIRTUAL_ENV");
+    scan_folder(scan, jt_env("CONDA_PREFIX"), "CONDA_PREFIX");
+    /* Not resolved: a virtual environment's Python is a link to one outside it. */
+    if (jt_program_find(path_dirs, "python3", &path))
+        scan_folder(scan, jt_path_up(&path, 2), "the prefix of python3");
+    if (jt_env("HOME"))
+        scan_folder(scan, jt_path_set(&path, "%s/.local", jt_env("HOME")), "~/.local");
+}
+
+static void scan_hints(jt_cuda_scan *scan, const jt_strings *path_dirs)
+{
+    static const char *const variables[] = {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"};
+    for (size_t i = 0; i < JT_COUNT(variables); i++)
+        scan_folder(scan, jt_env(variables[i]), variables[i]);
+
+    jt_path nvcc, real;
+    if (jt_program_find(path_dirs, "nvcc", &nvcc) && jt_path_resolve(&real, nvcc.text)) {
+        next_place(scan, "nvcc on PATH");
+        jt_cuda_scan_root(scan, jt_path_up(&real, 2));
+    }
+
+    jt_strings library_dirs = {0};
+    jt_env_dirs("LD_LIBRARY_PATH", &library_dirs);
+    for (size_t i = 0; i < library_dirs.count; i++) {
+        next_place(scan, "LD_LIBRARY_PATH");
+        jt_cuda_scan_library_dir(scan, library_dirs.items[i]);
+    }
+    scan->failed |= library_dirs.failed;
+    jt_strings_free(&library_dirs);
+}
+
+static void scan_everywhere(jt_cuda_scan *scan, const jt_toolkit_search *search)
+{
+    jt_strings path_dirs = {0};
+    jt_env_dirs("PATH", &path_dirs);
+    if (search->search_dirs && search->search_dirs->count) {
+        for (size_t i = 0; i < search->search_dirs->count; i++)
+            scan_folder(scan, search->search_dirs->items[i], "this environment");
+        scan_folder(scan, jt_env("CONDA_PREFIX"), "CONDA_PREFIX");
+    } else {
+        guess_environments(scan, &path_dirs);
+    }
+    scan_hints(scan, &path_dirs);
+    scan->failed |= path_dirs.failed;
+    jt_strings_free(&path_dirs);
+
+    scan->place++; /* one for all of these, so that the newest wins */
+    for (size_t i = 0; i < JT_COUNT(system_roots); i++) {
+        scan->found_by = system_roots[i].found_by;
+        each_match(scan, search->system_root ? search->system_root : "", system_roots[i].pattern,
+                   jt_cuda_scan_root);
+    }
+}
+
+static void log_found(const jt_cuda_toolkits *found, const jt_logger *logger)
+{
+    if (!found->count)
+        jt_log(logger, "found no CUDA install with NVRTC");
+    for (size_t i = 0; i < found->count; i++) {
+        const jt_cuda_toolkit *toolkit = &found->items[i];
+        jt_log(logger, "found CUDA %d.%d in %s (%s), with %s",
+               JT_CUDA_MAJOR_MINOR(toolkit->version), toolkit->root, toolkit->found_by,
+               jt_cuda_headers_name(toolkit->headers));
+        if (toolkit->foreign_headers)
+            jt_log(logger, "left out the headers there, which are from CUDA %d.%d",
+                   JT_CUDA_MAJOR_MINOR(toolkit->foreign_headers));
+    }
+}
+
+jt_status jt_cuda_toolkits_find(const jt_toolkit_search *search, const jt_logger *logger,
+                                jt_cuda_toolkits *out, jt_error **err)
+{
+    *out = (jt_cuda_toolkits){0};
+    jt_cuda_scan scan = {.found = out, .any_processor = search->system_root != NULL};
+    if (!search->only || !*search->only)
+        scan_everywhere(&scan, search);
+    else if ((out->only = jt_path_absolute(search->only)))
+        scan_only(&scan, out->only);
+    else
+        scan.failed = true;
+
+    if (!jt_cuda_scan_finish(&scan)) {
+        jt_cuda_toolkits_free(out);
+        return jt_no_memory(err);
+    }
+    log_found(out, logger);
+    return JT_OK;
+}

@@ -1,0 +1,40 @@
+/* Looking for files. Paths are built on the stack: one that is too long comes out empty, and so
+ * names nothing. Relative entries of search lists are ignored, so that no program or library is
+ * picked up from the working folder. */
+#ifndef JT_TOOLCHAIN_PATHS_H
+#define JT_TOOLCHAIN_PATHS_H
+
+#include <limits.h>
+
+#include "base/text.h"
+
+typedef struct jt_path {
+    char text[PATH_MAX];
+} jt_path;
+
+/* Both return path->text. No argument may point into `path`. */
+JT_PRINTF(2) const char *jt_path_set(jt_path *path, const char *format, ...);
+/* `absolute` under `system_root`, which may be NULL. */
+const char *jt_path_under(jt_path *path, const char *system_root, const char *absolute);
+
+/* Follows every link. False if nothing is there. */
+bool jt_path_resolve(jt_path *path, const char *source);
+/* Drops the last `levels` names. */
+const char *jt_path_up(jt_path *path, int levels);
+/* The last name. */
+const char *jt_path_name(const char *path);
+
+/* Appends the names in `dir` that start with `prefix`, the highest version first. */
+void jt_dir_matches(const char *dir, const char *prefix, jt_strings *names);
+/* Whether `text` is one or more digits. */
+bool jt_is_number(const char *text);
+/* The start of a file, NUL-terminated; empty if it cannot be read. Never waits on a pipe. */
+const char *jt_file_head(const char *path, char *buffer, size_t size);
+
+/* Appends the folders of a variable such as PATH, each once. */
+void jt_env_dirs(const char *name, jt_strings *dirs);
+bool jt_is_program(const char *path);
+/* The first program of that name in `dirs`, with its links left as they are. */
+bool jt_program_find(const jt_strings *dirs, const char *name, jt_path *out);
+
+#endif
