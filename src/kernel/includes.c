@@ -29,7 +29,7 @@ typedef struct scanner {
     const jt_include_query *query;
     jt_hasher contents;
     jt_hasher stamps;
-    jt_string_set tried;  /* a role and a path each */
+    jt_string_set tried;  /* a role, a folder and a name each */
     jt_string_set queued; /* the members of `queue` */
     jt_strings queue;     /* the user's headers, in the order found */
     size_t bytes_read;
@@ -102,13 +102,14 @@ static void add_candidate(scanner *scan, dir_role role, const char *path, const 
 
 static void look_in(scanner *scan, dir_role role, const char *dir, const char *name)
 {
-    char *attempt = role == ROLE_ABSOLUTE ? jt_format("%c%s", role, name)
-                                          : jt_format("%c%s/%s", role, *dir ? dir : ".", name);
+    char *path = role == ROLE_ABSOLUTE ? strdup(name) : jt_format("%s/%s", *dir ? dir : ".", name);
+    char *attempt = path ? jt_format("%c%zu %s", role, strlen(name), path) : NULL;
     if (!attempt)
         give_up(scan, ENOMEM);
     else if (jt_string_set_add(&scan->tried, attempt))
-        add_candidate(scan, role, attempt + 1, name);
+        add_candidate(scan, role, path, name);
     free(attempt);
+    free(path);
 }
 
 static void look_in_all(scanner *scan, dir_role role, const jt_strings *dirs, const char *name)

@@ -41,7 +41,8 @@ typedef struct scanner {
     size_t depth_at_if[MAX_NESTING];
     size_t if_count;
 
-    jt_string_set macros, kernels, templates;
+    jt_string_set kernels, templates;
+    jt_string_set macros, name_parts; /* no word may be in both */
     alias_watch aliases;
     jt_text spelling;
     bool out_of_memory;
@@ -100,7 +101,9 @@ static void read_macro(scanner *scan)
 {
     ptrdiff_t braces = 0;
     jt_token token = jt_lexer_next(&scan->lexer);
-    jt_string_set_add(&scan->macros, spell(scan, token));
+    const char *name = spell(scan, token);
+    require(scan, !jt_string_set_has(&scan->name_parts, name));
+    jt_string_set_add(&scan->macros, name);
     for (; scan->lexer.in_directive; token = jt_lexer_next(&scan->lexer)) {
         braces += jt_token_is(token, "{") - jt_token_is(token, "}");
         require(scan, braces >= 0 && !jt_token_is(token, "__global__") &&
@@ -142,6 +145,7 @@ static void append_name(scanner *scan, const jt_declaration *declaration, jt_tex
     for (size_t i = declaration->name_start; i < declaration->name_end; i++) {
         const char *part = spell(scan, scan->head[i]);
         require(scan, !jt_string_set_has(&scan->macros, part));
+        jt_string_set_add(&scan->name_parts, part);
         jt_text_add(out, part);
     }
 }
@@ -276,12 +280,13 @@ jt_status jt_outline_scan(const char *text, jt_outline *out, jt_error **err)
     end_declaration(&scan, false);
 
     bool failed = scan.out_of_memory || scan.prefix.failed || scan.spelling.failed ||
-                  scan.macros.failed || scan.kernels.failed || scan.templates.failed ||
-                  out->kernels.failed;
+                  scan.macros.failed || scan.name_parts.failed || scan.kernels.failed ||
+                  scan.templates.failed || out->kernels.failed;
     free(scan.head);
     jt_text_free(&scan.prefix);
     jt_text_free(&scan.spelling);
     jt_string_set_free(&scan.macros);
+    jt_string_set_free(&scan.name_parts);
     jt_string_set_free(&scan.kernels);
     jt_string_set_free(&scan.templates);
     if (!failed)
