@@ -37,7 +37,7 @@ static int peek(jt_lexer *lexer)
             after++;
         if (after == lexer->end || !is_newline(*after))
             break;
-        /* Only some compilers allow blanks between the backslash and the line's end. */
+        /* GCC and Clang allow blanks after the backslash, but NVRTC does not. */
         lexer->doubtful |= after != lexer->next + 1;
         bool crlf = after[0] == '\r' && after + 1 < lexer->end && after[1] == '\n';
         lexer->next = after + (crlf ? 2 : 1);
@@ -196,11 +196,21 @@ static bool starts_with(const jt_lexer *lexer, const char *bytes)
     return (size_t)(lexer->end - lexer->next) >= length && memcmp(lexer->next, bytes, length) == 0;
 }
 
+/* A carriage return with no line feed ends a line for GCC and Clang, but not for NVRTC. */
+static bool has_lone_carriage_return(const char *text, const char *end)
+{
+    for (const char *at = text; (at = memchr(at, '\r', (size_t)(end - at)));)
+        if (++at < end && *at != '\n')
+            return true;
+    return false;
+}
+
 jt_lexer jt_lexer_start(const char *text, size_t size)
 {
     jt_lexer lexer = {.next = text, .end = text + size, .at_line_start = true};
+    lexer.doubtful = has_lone_carriage_return(lexer.next, lexer.end);
     /* The byte order marks of UTF-16, which is not decoded here, and of UTF-8. */
-    lexer.doubtful = starts_with(&lexer, "\xff\xfe") || starts_with(&lexer, "\xfe\xff");
+    lexer.doubtful |= starts_with(&lexer, "\xff\xfe") || starts_with(&lexer, "\xfe\xff");
     if (starts_with(&lexer, "\xef\xbb\xbf"))
         lexer.next += 3;
     return lexer;

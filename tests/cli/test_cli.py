@@ -31,7 +31,11 @@ def jitney(jitney_program, tmp_path, monkeypatch):
         if "stdin" not in options:
             options.setdefault("input", "")
         result = subprocess.run(
-            [jitney_program, *arguments], stderr=subprocess.PIPE, encoding="utf-8", **options
+            [jitney_program, *arguments],
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            check=False,
+            **options,
         )
         assert result.returncode == status, result.stderr
         if status:
