@@ -14,7 +14,7 @@
 void jt_host_cpu_model(jt_text *out)
 {
     unsigned words[13] = {0}; /* the last one ends the string */
-    if (__get_cpuid_max(0x80000000, NULL) >= 0x80000004u)
+    if ((unsigned)__get_cpuid_max(0x80000000, NULL) >= 0x80000004u)
         for (unsigned i = 0; i < 3; i++)
             __cpuid(0x80000002 + i, words[4 * i], words[4 * i + 1], words[4 * i + 2],
                     words[4 * i + 3]);
