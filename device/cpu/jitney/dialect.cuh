@@ -2,13 +2,19 @@
 #pragma once
 
 #include <jitney/cpu/qualifiers.cuh>
-#include <jitney/implicit.cuh>
 
-#include <jitney/assert.cuh>
 #include <jitney/cpu/atomics.cuh>
+#include <jitney/cpu/bits.cuh>
 #include <jitney/cpu/libc.cuh>
+#include <jitney/cpu/math.cuh>
+#include <jitney/cpu/packed.cuh>
+#include <jitney/cpu/rounding.cuh>
+#include <jitney/cpu/special.cuh>
 #include <jitney/cpu/thread.cuh>
+#include <jitney/cpu/unsupported.cuh>
 #include <vector_types.h>
+
+#include <jitney/implicit.cuh>
 
 namespace jt
 {

@@ -40,6 +40,12 @@ template <class T> struct not_deduced {
 
 } // namespace jt::detail
 
+// For headers that come after the source's macros.
+template <class T, class Update> inline T __jt_atomic_update(T *address, Update update)
+{
+    return jt::detail::atomic_update(address, update);
+}
+
 #define JT_SCOPES(name, T, parameters, result) \
     JT_YIELDING T name parameters              \
     {                                          \
@@ -78,6 +84,9 @@ JT_INTEGER(int)
 JT_INTEGER(unsigned)
 JT_INTEGER(unsigned long long)
 JT_ORDER_AND_BITS(long long)
+// uint64_t and int64_t are these here, and the two above under NVRTC.
+JT_INTEGER(unsigned long)
+JT_ORDER_AND_BITS(long)
 JT_SWAP_IF(unsigned short)
 JT_FETCH(atomicSub, int, __atomic_fetch_sub)
 JT_FETCH(atomicSub, unsigned, __atomic_fetch_sub)

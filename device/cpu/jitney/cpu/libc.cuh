@@ -19,6 +19,8 @@ void *memcpy(void *__restrict__, const void *__restrict__, size_t) noexcept;
 void *memset(void *, int, size_t) noexcept;
 }
 
+#define alloca(bytes) __builtin_alloca(bytes)
+
 namespace jt::detail
 {
 

@@ -1,0 +1,7 @@
+// PyCUDA's pycuda::complex<T>.
+#pragma once
+
+namespace pycuda
+{
+using namespace jt::complex_numbers;
+}

@@ -1,0 +1,1 @@
+#error "<cooperative_groups/reduce.h> is not supported on the CPU back end"

@@ -1,0 +1,1 @@
+#error "<cub/cub.cuh> is not supported on the CPU back end"

@@ -1,0 +1,1 @@
+#error "<cub/warp/warp_load.cuh> is not supported on the CPU back end"

@@ -1,0 +1,1 @@
+#error "<curand.h> is not supported on the CPU back end"

@@ -1,0 +1,1 @@
+#error "<mma.h> is not supported on the CPU back end"

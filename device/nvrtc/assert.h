@@ -1,0 +1,1 @@
+#include <jitney/assert.cuh>

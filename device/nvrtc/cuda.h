@@ -1,0 +1,10 @@
+// The toolkit's header where there is one. Most kernels that include it use nothing of it.
+#pragma once
+
+#if __has_include_next(<cuda.h>)
+#include_next <cuda.h>
+#else
+#include <stdint.h>
+#include <stdlib.h>
+#define CUDA_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
+#endif

@@ -1,0 +1,1 @@
+#include <jitney/math_extras.cuh>
