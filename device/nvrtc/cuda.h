@@ -1,8 +1,9 @@
 // The toolkit's header where there is one. Most kernels that include it use nothing of it.
 #pragma once
 
-#if __has_include_next(<cuda.h>)
-#include_next <cuda.h>
+// #include_next does not lead from a header in memory to the folders; another spelling does.
+#if __has_include(<./cuda.h>)
+#include <./cuda.h>
 #else
 #include <stdint.h>
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 
 #include <jitney/assert.cuh>
 #include <jitney/constants.cuh>
+#include <jitney/promotions.cuh>
 
 typedef unsigned short ushort;
 typedef unsigned uint;

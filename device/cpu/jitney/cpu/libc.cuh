@@ -19,6 +19,11 @@ void *memcpy(void *__restrict__, const void *__restrict__, size_t) noexcept;
 void *memset(void *, int, size_t) noexcept;
 }
 
+JT_YIELDING void *operator new(size_t, void *place) noexcept
+{
+    return place;
+}
+
 #define alloca(bytes) __builtin_alloca(bytes)
 
 namespace jt::detail

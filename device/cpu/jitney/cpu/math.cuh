@@ -3,20 +3,6 @@
 
 #include <jitney/cpu/overload.cuh>
 
-namespace jt::detail
-{
-
-template <class...> struct mixed_precision {
-};
-template <> struct mixed_precision<float, double> {
-    using type = double;
-};
-template <> struct mixed_precision<double, float> {
-    using type = double;
-};
-
-} // namespace jt::detail
-
 #define JT_LIBM(Double, Float, name, doubles, floats, arguments) \
     extern "C" Double name doubles noexcept;                     \
     extern "C" Float name##f floats noexcept;                    \
@@ -28,14 +14,7 @@ template <> struct mixed_precision<double, float> {
 #define JT_TO_INTEGER(Integer, name) JT_LIBM(Integer, Integer, name, (double), (float x), (x))
 #define JT_WITH(Other, name) \
     JT_LIBM(double, float, name, (double, Other), (float x, Other n), (x, n))
-// The empty pack makes the mixed overload give way to <cmath>'s.
-#define JT_BINARY(name)                                                                      \
-    JT_LIBM(double, float, name, (double, double), (float x, float y), (x, y))               \
-    template <class A, class B, class... None>                                               \
-    inline typename jt::detail::mixed_precision<A, B, None...>::type name(A x, B y, None...) \
-    {                                                                                        \
-        return name(double(x), double(y));                                                   \
-    }
+#define JT_BINARY(name) JT_LIBM(double, float, name, (double, double), (float x, float y), (x, y))
 
 JT_UNARY(acos)
 JT_UNARY(acosh)
@@ -179,14 +158,14 @@ JT_CLASSIFY(signbit)
     JT_ORDER(, unsigned T, unsigned T, unsigned T) \
     JT_ORDER(, unsigned T, T, unsigned T)          \
     JT_ORDER(, unsigned T, unsigned T, T)
-#define JT_ORDER_FLOATS(Result, A, B) \
-    inline Result min(A a, B b)       \
-    {                                 \
-        return fmin(a, b);            \
-    }                                 \
-    inline Result max(A a, B b)       \
-    {                                 \
-        return fmax(a, b);            \
+#define JT_ORDER_FLOATS(Result, A, B)      \
+    inline Result min(A a, B b)            \
+    {                                      \
+        return fmin(Result(a), Result(b)); \
+    }                                      \
+    inline Result max(A a, B b)            \
+    {                                      \
+        return fmax(Result(a), Result(b)); \
     }
 JT_ORDER_INTEGERS(int)
 JT_ORDER_INTEGERS(long)
@@ -205,6 +184,22 @@ JT_ORDER_FLOATS(double, double, float)
 #undef JT_ORDER_FLOATS
 #undef JT_ORDER_INTEGERS
 #undef JT_ORDER
+
+// glibc's <math.h> declares these names too.
+#define JT_CLASSIFY(name, test)                     \
+    extern "C" inline int name(double x) noexcept   \
+    {                                               \
+        return test(x);                             \
+    }                                               \
+    extern "C" inline int name##f(float x) noexcept \
+    {                                               \
+        return test(x);                             \
+    }
+JT_CLASSIFY(__finite, isfinite)
+JT_CLASSIFY(__isinf, isinf)
+JT_CLASSIFY(__isnan, isnan)
+JT_CLASSIFY(__signbit, signbit)
+#undef JT_CLASSIFY
 
 // The fast forms are the accurate ones. glibc's <math.h> declares these names and does not export
 // them, so they are defined as it declares them.
