@@ -43,8 +43,12 @@ JT_CLASSIFY(float, FLT_MIN)
 JT_CLASSIFY(double, DBL_MIN)
 #undef JT_CLASSIFY
 
+// In an inner namespace, so that <cmath> can still declare its own under older GCC.
 namespace std
+{
+inline namespace __jt_math
 {
 using ::double_t, ::float_t, ::fpclassify, ::isgreater, ::isgreaterequal, ::isless, ::islessequal,
     ::islessgreater, ::isnormal, ::isunordered;
 }
+} // namespace std

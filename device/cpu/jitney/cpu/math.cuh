@@ -3,10 +3,17 @@
 
 #include <jitney/cpu/overload.cuh>
 
+// Older GCC takes a template for a clash with <cmath>'s function, unless their parameters differ.
+#if __GNUC__ < 12 && !defined(__clang__)
+#define JT_APART(...) (__VA_ARGS__, decltype(nullptr) = nullptr)
+#else
+#define JT_APART(...) (__VA_ARGS__)
+#endif
+
 #define JT_LIBM(Double, Float, name, doubles, floats, arguments) \
     extern "C" Double name doubles noexcept;                     \
     extern "C" Float name##f floats noexcept;                    \
-    JT_YIELDING Float name floats                                \
+    JT_YIELDING Float name JT_APART floats                       \
     {                                                            \
         return name##f arguments;                                \
     }
@@ -108,19 +115,19 @@ JT_PICK(double, fmax, >)
 #undef JT_PICK
 #endif
 
-JT_YIELDING long abs(long x)
+JT_YIELDING long abs JT_APART(long x)
 {
     return labs(x);
 }
-JT_YIELDING long long abs(long long x)
+JT_YIELDING long long abs JT_APART(long long x)
 {
     return llabs(x);
 }
-JT_YIELDING float abs(float x)
+JT_YIELDING float abs JT_APART(float x)
 {
     return fabsf(x);
 }
-JT_YIELDING double abs(double x)
+JT_YIELDING double abs JT_APART(double x)
 {
     return fabs(x);
 }
@@ -129,14 +136,14 @@ JT_YIELDING float pow(float x, int n)
     return n > -(1 << 24) && n < 1 << 24 ? powf(x, n) : float(pow(double(x), double(n)));
 }
 
-#define JT_CLASSIFY(name)           \
-    JT_YIELDING bool name(float x)  \
-    {                               \
-        return __builtin_##name(x); \
-    }                               \
-    JT_YIELDING bool name(double x) \
-    {                               \
-        return __builtin_##name(x); \
+#define JT_CLASSIFY(name)                    \
+    JT_YIELDING bool name JT_APART(float x)  \
+    {                                        \
+        return __builtin_##name(x);          \
+    }                                        \
+    JT_YIELDING bool name JT_APART(double x) \
+    {                                        \
+        return __builtin_##name(x);          \
     }
 JT_CLASSIFY(isfinite)
 JT_CLASSIFY(isinf)
@@ -184,6 +191,8 @@ JT_ORDER_FLOATS(double, double, float)
 #undef JT_ORDER_FLOATS
 #undef JT_ORDER_INTEGERS
 #undef JT_ORDER
+
+#undef JT_APART
 
 // glibc's <math.h> declares these names too.
 #define JT_CLASSIFY(name, test)                     \
