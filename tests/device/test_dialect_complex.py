@@ -3,8 +3,23 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-FUNCTIONS = "exp log log10 sqrt sin cos tan sinh cosh tanh conj real imag abs".split()
-INVERSES = "asin acos atan asinh acosh atanh".split()
+FUNCTIONS = [
+    "exp",
+    "log",
+    "log10",
+    "sqrt",
+    "sin",
+    "cos",
+    "tan",
+    "sinh",
+    "cosh",
+    "tanh",
+    "conj",
+    "real",
+    "imag",
+    "abs",
+]
+INVERSES = ["asin", "acos", "atan", "asinh", "acosh", "atanh"]
 
 
 @pytest.mark.parametrize("dtype", [np.complex64, np.complex128])

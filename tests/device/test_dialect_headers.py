@@ -7,16 +7,55 @@ import jitney as jt
 import numpy as np
 import pytest
 
-STANDARD = """
-    math.h cmath assert.h float.h limits.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h
-    cassert cfloat climits cstddef cstdint cstdio cstdlib cstring algorithm array complex
-    initializer_list limits type_traits utility cuda.h cuda_runtime.h device_launch_parameters.h
-""".split()
-PORTABLE = """
-    cuda_fp16.h cuda_bf16.h cuComplex.h math_constants.h thrust/complex.h pycuda-complex.hpp
-    cuda/std/cstdint cuda/std/limits cuda/std/type_traits
-""".split()
-NVIDIA_ONLY = "cub/cub.cuh cooperative_groups.h curand_kernel.h mma.h cuda/std/complex".split()
+STANDARD = [
+    "math.h",
+    "cmath",
+    "assert.h",
+    "float.h",
+    "limits.h",
+    "stdbool.h",
+    "stddef.h",
+    "stdint.h",
+    "stdio.h",
+    "stdlib.h",
+    "string.h",
+    "cassert",
+    "cfloat",
+    "climits",
+    "cstddef",
+    "cstdint",
+    "cstdio",
+    "cstdlib",
+    "cstring",
+    "algorithm",
+    "array",
+    "complex",
+    "initializer_list",
+    "limits",
+    "type_traits",
+    "utility",
+    "cuda.h",
+    "cuda_runtime.h",
+    "device_launch_parameters.h",
+]
+PORTABLE = [
+    "cuda_fp16.h",
+    "cuda_bf16.h",
+    "cuComplex.h",
+    "math_constants.h",
+    "thrust/complex.h",
+    "pycuda-complex.hpp",
+    "cuda/std/cstdint",
+    "cuda/std/limits",
+    "cuda/std/type_traits",
+]
+NVIDIA_ONLY = [
+    "cub/cub.cuh",
+    "cooperative_groups.h",
+    "curand_kernel.h",
+    "mma.h",
+    "cuda/std/complex",
+]
 USES = (Path(__file__).parent / "headers.cu").read_text()
 
 

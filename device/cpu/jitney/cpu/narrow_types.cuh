@@ -13,11 +13,14 @@ struct alignas(4) JT_TWO_RAW {
     unsigned short x, y;
 };
 
-// Pairs of pieces of names. Neither is a word that a source could have made a macro.
-#define JT_EACH_INTEGER(define)                                                                  \
-    define(short, 2short, __short2) define(unsigned short, 2ushort, __ushort2)                   \
-        define(int, 2int, __int2) define(unsigned, 2uint, __uint2) define(long long, 2ll, __ll2) \
-            define(unsigned long long, 2ull, __ull2)
+// Each type with two pieces of its conversions' names, neither of which can be a source's macro.
+#define JT_EACH_INTEGER(JT_DO)                \
+    JT_DO(short, 2short, __short2)            \
+    JT_DO(unsigned short, 2ushort, __ushort2) \
+    JT_DO(int, 2int, __int2)                  \
+    JT_DO(unsigned, 2uint, __uint2)           \
+    JT_DO(long long, 2ll, __ll2)              \
+    JT_DO(unsigned long long, 2ull, __ull2)
 
 struct JT_ONE {
     unsigned short __x;
@@ -69,18 +72,16 @@ struct alignas(4) JT_TWO {
     {                                                      \
         return __VA_ARGS__;                                \
     }
-#define JT_NARROWED(mode, value)               \
-    JT_ONE_RAW                                 \
-    {                                          \
-        JT_FORMAT::__narrow<__jt##mode>(value) \
-    }
+#define JT_NARROWED(mode, value) (JT_ONE_RAW{JT_FORMAT::__narrow<__jt##mode>(value)})
 #define JT_IN_MODE(mode, Integer, to, from)                      \
     JT_CONVERT(Integer, __, to##mode, (JT_ONE __a),              \
                __jt_to_integer<__jt##mode, Integer>(float(__a))) \
     JT_CONVERT(JT_ONE, from, mode, (Integer __n), JT_NARROWED(mode, __jt_odd_double(__n)))
 #define JT_IN_EACH_MODE(...)     \
     JT_IN_MODE(_rn, __VA_ARGS__) \
-    JT_IN_MODE(_rd, __VA_ARGS__) JT_IN_MODE(_ru, __VA_ARGS__) JT_IN_MODE(_rz, __VA_ARGS__)
+    JT_IN_MODE(_rd, __VA_ARGS__) \
+    JT_IN_MODE(_ru, __VA_ARGS__) \
+    JT_IN_MODE(_rz, __VA_ARGS__)
 
 JT_EACH_INTEGER(JT_IN_EACH_MODE)
 JT_CONVERT(signed char, __, 2char_rz, (JT_ONE __a), __a)

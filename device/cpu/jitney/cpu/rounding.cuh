@@ -80,8 +80,11 @@ template <__jt_rounding Mode, class To, class From> inline To __jt_to_integer(Fr
     return whole <= From(lowest) ? lowest : whole >= From(highest) ? highest : To(whole);
 }
 
-#define JT_EACH_MODE(define, ...) \
-    define(rn, __VA_ARGS__) define(rd, __VA_ARGS__) define(ru, __VA_ARGS__) define(rz, __VA_ARGS__)
+#define JT_EACH_MODE(JT_DO, ...) \
+    JT_DO(rn, __VA_ARGS__)       \
+    JT_DO(rd, __VA_ARGS__)       \
+    JT_DO(ru, __VA_ARGS__)       \
+    JT_DO(rz, __VA_ARGS__)
 #define JT_OPERATION(mode, T, name, parameters, result, ...)                                    \
     JT_YIELDING T name##_##mode parameters                                                      \
     {                                                                                           \
@@ -104,7 +107,7 @@ template <__jt_rounding Mode, class To, class From> inline To __jt_to_integer(Fr
 #define JT_PRECISION(T, prefix, fused)                                           \
     JT_EACH_MODE(JT_OPERATION, T, prefix##add, (T x, T y), x + y, x, y)          \
     JT_EACH_MODE(JT_OPERATION, T, prefix##sub, (T x, T y), x - y, x, y)          \
-    JT_EACH_MODE(JT_OPERATION, T, prefix##mul, (T x, T y), x *y, x, y)           \
+    JT_EACH_MODE(JT_OPERATION, T, prefix##mul, (T x, T y), (x * y), x, y)        \
     JT_EACH_MODE(JT_OPERATION, T, prefix##div, (T x, T y), x / y, x, y)          \
     JT_EACH_MODE(JT_OPERATION, T, prefix##rcp, (T x), 1 / x, x)                  \
     JT_EACH_MODE(JT_OPERATION, T, prefix##sqrt, (T x), sqrt(x), x)               \
