@@ -127,7 +127,7 @@ OWN_DEFINITIONS = """
     __device__ float3 fminf(float3 a, float b) { return {fminf(a.x, b), a.y, a.z}; }
     __global__ void k(int64_t* out) {
     #if defined(__CUDACC__) && __CUDA_ARCH__ >= 600
-        float3 v = make_float3(1, 2, 3);
+        register float3 v = make_float3(1, 2, 3);
         *out = max(1, M_PI, 2) + fminf(v + v, INFINITY).x + (clock64() != 0);
     #endif
     }"""

@@ -5,6 +5,9 @@
 #include <jitney/constants.cuh>
 #include <jitney/promotions.cuh>
 
+// Many kernels predate C++17, which took this hint out of the language.
+#define register
+
 typedef unsigned short ushort;
 typedef unsigned uint;
 
