@@ -226,10 +226,6 @@ static inline jt_launch jt_forall(int64_t threads)
     return launch;
 }
 
-/* The device that a launch with these arguments would run on. */
-JT_API jt_status jt_kernel_device(jt_kernel *kernel, const jt_launch *launch, const jt_arg *args,
-                                  size_t count, jt_device **out, jt_error **err);
-
 /* Checks every argument against the signature, then runs the kernel where its arrays live. On a GPU
  * it returns once the work is queued; on the CPU, once it is done. */
 JT_API jt_status jt_kernel_launch(jt_kernel *kernel, const jt_launch *launch, const jt_arg *args,

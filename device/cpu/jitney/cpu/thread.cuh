@@ -1,7 +1,7 @@
 // The built-in variables, and the loop that runs a kernel's threads.
 #pragma once
 
-#include <jitney/cpu/abi.h>
+#include <jitney/cpu_abi.h>
 #include <vector_types.h>
 
 #ifdef JT_LIST_KERNELS

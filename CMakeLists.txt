@@ -1,0 +1,83 @@
+cmake_minimum_required(VERSION 3.18)
+
+file(STRINGS include/jitney/api.h version_line REGEX "define JT_VERSION")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(jitney VERSION ${version} LANGUAGES C)
+
+option(JITNEY_PYTHON "Build the Python package" ON)
+option(JITNEY_TESTS "Build the tests, the examples and the benchmarks' C parts" ON)
+option(JITNEY_WERROR "Treat warnings as errors" OFF)
+set(JITNEY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion $<$<BOOL:${JITNEY_WERROR}>:-Werror>)
+if(JITNEY_SANITIZE)
+  add_compile_options(-fsanitize=${JITNEY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${JITNEY_SANITIZE})
+endif()
+
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+
+file(GLOB_RECURSE device_files CONFIGURE_DEPENDS device/*)
+file(GLOB recipes src/backend/unit.c src/backend/*/comp*.c src/backend/cpu/command.c src/kernel/build_format.c)
+add_custom_command(
+  OUTPUT embedded.c
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/device "-DRECIPES=${recipes}"
+          -DOUTPUT=embedded.c -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${device_files} ${recipes} cmake/embed.cmake
+  VERBATIM)
+
+# What code inside the library may include. The fronts get the public headers alone.
+add_library(jitney_private INTERFACE)
+target_include_directories(jitney_private INTERFACE src device/common)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+add_library(jitney_objects OBJECT ${sources} embedded.c)
+target_include_directories(jitney_objects PUBLIC include)
+target_link_libraries(jitney_objects PRIVATE jitney_private PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(jitney_static STATIC $<TARGET_OBJECTS:jitney_objects>)
+add_library(jitney SHARED $<TARGET_OBJECTS:jitney_objects>)
+set_target_properties(jitney_static PROPERTIES OUTPUT_NAME jitney)
+set_target_properties(jitney PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+foreach(library jitney jitney_static)
+  target_include_directories(${library} INTERFACE include)
+  target_link_libraries(${library} PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
+
+file(GLOB program_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(jitney_program ${program_sources})
+set_target_properties(jitney_program PROPERTIES OUTPUT_NAME jitney)
+target_link_libraries(jitney_program PRIVATE jitney_static)
+
+if(SKBUILD)
+  install(TARGETS jitney_program DESTINATION ${SKBUILD_SCRIPTS_DIR})
+else()
+  include(GNUInstallDirs)
+  install(TARGETS jitney jitney_program)
+  install(DIRECTORY include/jitney TYPE INCLUDE)
+endif()
+
+if(JITNEY_PYTHON)
+  add_subdirectory(python)
+endif()
+
+if(JITNEY_TESTS)
+  enable_testing()
+  add_executable(saxpy examples/saxpy.c)
+  target_link_libraries(saxpy PRIVATE jitney)
+  add_subdirectory(tests)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
+    add_subdirectory(bench)
+  endif()
+endif()

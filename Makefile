@@ -1,0 +1,46 @@
+# make demo, make test and make bench each set up what they need, in .venv and build/.
+PYTHON ?= python3
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+PYTEST_FLAGS ?=
+BENCH_FLAGS ?=
+
+PACKAGES = cmake numpy --cuda
+test: PACKAGES += pytest hypothesis
+
+OUT = $(if $(filter /%,$(BUILD)),,$(CURDIR)/)$(BUILD)
+# Every step runs with the Python that `environment` chose, and with its programs on PATH.
+RUN = python="$$(cat "$(OUT)/python-path")" && export PATH="$${python%/*}:$$PATH" \
+      PYTHONPATH="$(OUT)/python$${PYTHONPATH:+:$$PYTHONPATH}" JITNEY_BUILD="$(OUT)" &&
+
+.PHONY: all demo test bench clean environment configure library
+
+all: configure
+	@$(RUN) cmake --build "$(OUT)" --parallel $(JOBS) -- $(QUIET)
+
+library: configure
+	@$(RUN) cmake --build "$(OUT)" --parallel $(JOBS) --target jitney jitney_python jitney_program saxpy -- $(QUIET)
+
+demo: library
+	@$(RUN) "$$python" examples/groups.py
+
+test: all
+	@$(RUN) cd "$(OUT)" && ctest --output-on-failure --parallel $(JOBS)
+	@$(RUN) "$$python" -m pytest $(PYTEST_FLAGS)
+
+bench: all
+	@$(RUN) "$$python" bench/run.py $(BENCH_FLAGS)
+
+clean:
+	rm -rf "$(OUT)"
+
+environment:
+	@"$(PYTHON)" -c 'import sys; sys.version_info < (3, 11) and sys.exit("jitney needs Python 3.11 or later: name one with make PYTHON=...")'
+	@mkdir -p "$(OUT)"
+	@"$(PYTHON)" tools/environment.py $(PACKAGES) > "$(OUT)/python-path"
+
+QUIET = --no-print-directory
+configure: environment
+	@$(RUN) cmake -S . -B "$(OUT)" -G "Unix Makefiles" --log-level=WARNING \
+	    -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF -DPython_EXECUTABLE="$$python" $(CMAKE_FLAGS)

@@ -1,0 +1,74 @@
+/* What every file of the extension shares. Functions that return int give 0, or -1 on failure. */
+#ifndef JITNEY_EXT_CORE_H
+#define JITNEY_EXT_CORE_H
+
+#include <Python.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <jitney/jitney.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define AS_METHOD(function) ((PyCFunction)(void (*)(void))(function))
+#define MADE_BY_JITNEY (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION)
+
+/* Runs a library call with the GIL released, and gives 0 or -1 with an exception. `call` passes
+ * &err. Every call that can compile, wait or take a lock goes through here. */
+#define CALL_LIBRARY(call)                               \
+    __extension__({                                      \
+        jt_error *err = NULL;                            \
+        PyThreadState *thread = PyEval_SaveThread();     \
+        jt_status outcome = (call);                      \
+        PyEval_RestoreThread(thread);                    \
+        outcome == JT_OK ? 0 : raise_library_error(err); \
+    })
+
+#define INTERNED_NAMES(X)       \
+    X(__cuda_array_interface__) \
+    X(__cuda_stream__)          \
+    X(__dlpack__)               \
+    X(__dlpack_device__)        \
+    X(cuda_stream)              \
+    X(detach)                   \
+    X(dtype)                    \
+    X(handle)                   \
+    X(ptr)                      \
+    X(value)
+
+typedef struct interned_names {
+#define X(name) PyObject *n_##name;
+    INTERNED_NAMES(X)
+#undef X
+} interned_names;
+
+/* module.c */
+extern interned_names names;
+/* The process's runtime, made at first need. NULL with an exception. */
+jt_runtime *runtime(void);
+/* `name` is a str, or None for the default. NULL with an exception. */
+jt_device *device_named(PyObject *name);
+jt_device *device_at(jt_place place);
+/* Calls a function of jitney._interop. `format` is Py_BuildValue's, and makes a tuple. */
+PyObject *call_helper(const char *function, const char *format, ...);
+/* Like getattr(object, name, None), but NULL stands for None. */
+int optional_attribute(PyObject *object, PyObject *name, PyObject **out);
+/* The UTF-8 of a str without NULs. `what` names it in the error. */
+const char *text_of(PyObject *text, const char *what);
+int add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **out);
+/* The end of a heap type's tp_dealloc. */
+void free_instance(PyObject *self);
+
+/* errors.c. These raise, and return -1. The formats are PyUnicode_FromFormat's. */
+int raise_library_error(jt_error *error); /* and frees it */
+int raise_error(const char *class_name, const char *cause, const char *fix, PyObject *message);
+int raise_argument_error(const char *cause, const char *fix, const char *format, ...);
+
+/* Each adds its types and functions to the module. */
+int add_array(PyObject *module);
+int add_kernel(PyObject *module);
+int add_launcher(PyObject *module);
+int add_ragged(PyObject *module);
+
+#endif

@@ -1,0 +1,99 @@
+/* CuPy arrays, through their attributes: either protocol would cost twice as much. */
+#include "readers.h"
+
+static struct {
+    PyObject *current_stream; /* set last */
+    attribute data, shape, strides, dtype, contiguous;
+    attribute address, device; /* of a MemoryPointer */
+} cupy;
+
+static int find_cupy(void)
+{
+    PyObject *hooks = call_helper("cupy_hooks", "()"), *array, *pointer, *current_stream;
+    bool found = hooks && PyArg_ParseTuple(hooks, "OOO", &array, &pointer, &current_stream) &&
+                 find_attribute(array, "data", &cupy.data) == 0 &&
+                 find_attribute(array, "shape", &cupy.shape) == 0 &&
+                 find_attribute(array, "strides", &cupy.strides) == 0 &&
+                 find_attribute(array, "dtype", &cupy.dtype) == 0 &&
+                 find_attribute(array, "_c_contiguous", &cupy.contiguous) == 0 &&
+                 find_attribute(pointer, "ptr", &cupy.address) == 0 &&
+                 find_attribute(pointer, "device_id", &cupy.device) == 0;
+    if (found)
+        cupy.current_stream = Py_NewRef(current_stream);
+    Py_XDECREF(hooks);
+    return found ? 0 : -1;
+}
+
+static int read_number(const attribute *which, PyObject *object, long *out)
+{
+    PyObject *number = read_attribute(which, object);
+    *out = number ? PyLong_AsLong(number) : -1;
+    Py_XDECREF(number);
+    return *out == -1 && PyErr_Occurred() ? -1 : 0;
+}
+
+static int read_memory(batch *self, PyObject *array, jt_tensor *tensor)
+{
+    long address, device;
+    PyObject *data = read_attribute(&cupy.data, array);
+    if (!data || read_number(&cupy.address, data, &address) < 0 ||
+        read_number(&cupy.device, data, &device) < 0) {
+        Py_XDECREF(data);
+        return -1;
+    }
+    tensor->data = (void *)address;
+    tensor->byte_offset = 0;
+    tensor->place = (jt_place){JT_MEMORY_CUDA, (int32_t)device};
+    if (self->keeps)
+        return batch_own(self, data);
+    Py_DECREF(data);
+    return 0;
+}
+
+static int read_layout(batch *self, PyObject *array, jt_tensor *tensor)
+{
+    PyObject *shape = read_attribute(&cupy.shape, array);
+    int64_t *extents = shape ? take_extents(self, PyTuple_Size(shape), tensor) : NULL;
+    int result = extents ? read_extents(shape, tensor->rank, extents) : -1;
+    Py_XDECREF(shape);
+    PyObject *contiguous = result == 0 ? read_attribute(&cupy.contiguous, array) : NULL;
+    if (!contiguous)
+        return -1;
+    bool in_c_order = contiguous == Py_True;
+    Py_DECREF(contiguous);
+    if (in_c_order) {
+        tensor->strides = NULL;
+        return 0;
+    }
+    PyObject *strides = read_attribute(&cupy.strides, array);
+    result = strides ? read_extents(strides, tensor->rank, extents + tensor->rank) : -1;
+    Py_XDECREF(strides);
+    return result < 0 ? -1 : strides_from_bytes(self, tensor, extents + tensor->rank);
+}
+
+int read_cupy(batch *self, PyObject *array, jt_view *out)
+{
+    if (!cupy.current_stream && find_cupy() < 0)
+        return -1;
+    PyObject *dtype = read_attribute(&cupy.dtype, array);
+    int result = dtype ? read_numpy_dtype(self, dtype, &out->tensor.dtype) : -1;
+    Py_XDECREF(dtype);
+    out->read_only = false;
+    if (result < 0 || read_layout(self, array, &out->tensor) < 0 ||
+        read_memory(self, array, &out->tensor) < 0)
+        return -1;
+    return batch_add_source(self, (stream_source){STREAM_CUPY, out->tensor.place.index, NULL});
+}
+
+int cupy_current_stream(int32_t device, jt_stream *out)
+{
+    PyObject *index = PyLong_FromLong(device);
+    PyObject *stream =
+        index ? PyObject_CallFunctionObjArgs(cupy.current_stream, index, NULL) : NULL;
+    PyObject *handle = stream ? PyObject_GetAttr(stream, names.n_ptr) : NULL;
+    *out = handle ? stream_from_handle((uintptr_t)PyLong_AsLong(handle)) : NULL;
+    Py_XDECREF(handle);
+    Py_XDECREF(stream);
+    Py_XDECREF(index);
+    return PyErr_Occurred() ? -1 : 0;
+}

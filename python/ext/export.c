@@ -1,0 +1,182 @@
+/* Hands a jitney.Array to other libraries: DLPack, the CUDA Array Interface and NumPy's. */
+#include "array.h"
+#include "dlpack.h"
+#include "readers.h"
+
+/* Has `consumer` wait for the array's streams. With NULL it gives one stream that stands for all.
+ */
+static int hand_over(PyObject *object, const jt_stream *consumer, jt_stream *producer)
+{
+    array_object *self = (array_object *)object;
+    if (self->array)
+        jt_array_share(self->array);
+    batch streams;
+    batch_start(&streams, false);
+    jt_view view;
+    jt_queue queue = {0};
+    jt_runtime *owner = runtime();
+    int result = read_own_array(&streams, object, &view);
+    streams.needs_hold = false;
+    if (result == 0)
+        result = batch_queue(&streams, consumer, &queue);
+    if (result == 0 && queue.other_count)
+        result = CALL_LIBRARY(jt_order(owner, &view, &queue, &err));
+    *producer = queue.stream;
+    batch_end(&streams);
+    return result;
+}
+
+/* Consumers may call the deleters from any thread, and after Python has gone. */
+static void release_manager(void *manager)
+{
+    if (!Py_IsInitialized())
+        return;
+    PyGILState_STATE state = PyGILState_Ensure();
+    Py_DECREF(manager);
+    PyGILState_Release(state);
+}
+
+static void delete_managed(dlpack_managed *managed)
+{
+    release_manager(managed->manager);
+    free(managed);
+}
+
+static void delete_versioned(dlpack_versioned *managed)
+{
+    release_manager(managed->manager);
+    free(managed);
+}
+
+/* A consumer that has taken the tensor has renamed the capsule. */
+static void destroy_capsule(PyObject *capsule)
+{
+    if (PyCapsule_IsValid(capsule, DLPACK_VERSIONED_CAPSULE))
+        delete_versioned(PyCapsule_GetPointer(capsule, DLPACK_VERSIONED_CAPSULE));
+    else if (PyCapsule_IsValid(capsule, DLPACK_CAPSULE))
+        delete_managed(PyCapsule_GetPointer(capsule, DLPACK_CAPSULE));
+}
+
+static PyObject *make_capsule(PyObject *self, bool versioned, bool copied)
+{
+    const jt_view *view = array_view(self);
+    void *managed = malloc(versioned ? sizeof(dlpack_versioned) : sizeof(dlpack_managed));
+    if (!managed)
+        return PyErr_NoMemory();
+    uint64_t flags = (view->read_only ? DLPACK_READ_ONLY : 0) | (copied ? DLPACK_COPIED : 0);
+    if (versioned)
+        *(dlpack_versioned *)managed =
+            (dlpack_versioned){DLPACK_MAJOR, 0, self, delete_versioned, flags, view->tensor};
+    else
+        *(dlpack_managed *)managed = (dlpack_managed){view->tensor, self, delete_managed};
+    PyObject *capsule = PyCapsule_New(
+        managed, versioned ? DLPACK_VERSIONED_CAPSULE : DLPACK_CAPSULE, destroy_capsule);
+    if (capsule)
+        Py_INCREF(self);
+    else
+        free(managed);
+    return capsule;
+}
+
+static PyObject *cannot_export(const char *reason, const char *fix)
+{
+    raise_error("ExportError", "export-refused", fix,
+                PyUnicode_FromFormat("the array cannot be exported: %s", reason));
+    return NULL;
+}
+
+static PyObject *export(PyObject *self, PyObject *stream, bool versioned, bool copied)
+{
+    const jt_view *view = array_view(self);
+    if (view->tensor.dtype.code == JT_STRUCT)
+        return cannot_export("DLPack has no structured types",
+                             "use the array interface, or .numpy()");
+    if (view->read_only && !versioned)
+        return cannot_export("it is read-only, which DLPack cannot say before version 1",
+                             "export a copy");
+
+    int overflow;
+    bool unordered = PyLong_Check(stream) && PyLong_AsLongAndOverflow(stream, &overflow) == -1;
+    jt_stream consumer = NULL, producer;
+    if ((!unordered && stream != Py_None && read_stream(stream, &consumer) < 0) ||
+        hand_over(self, unordered ? NULL : &consumer, &producer) < 0)
+        return NULL;
+    return make_capsule(self, versioned, copied);
+}
+
+PyObject *array_dlpack(PyObject *self, PyObject *args, PyObject *keywords)
+{
+    static char *parameters[] = {"stream", "max_version", "dl_device", "copy", NULL};
+    PyObject *stream = Py_None, *version = Py_None, *wanted = Py_None, *copy = Py_None;
+    jt_device *device = ((array_object *)self)->device;
+    jt_place own = jt_device_place(device), place = own;
+    int major = 0, minor;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|OOOO:__dlpack__", parameters, &stream,
+                                     &version, &wanted, &copy) ||
+        (version != Py_None && !PyArg_Parse(version, "(ii)", &major, &minor)) ||
+        (wanted != Py_None && !PyArg_Parse(wanted, "(ii)", &place.memory, &place.index)))
+        return NULL;
+
+    bool elsewhere = place.memory != own.memory || place.index != own.index;
+    if (!elsewhere && copy != Py_True)
+        return export(self, stream, major >= DLPACK_MAJOR, false);
+    if (copy == Py_False)
+        return cannot_export("it is on another device, and copying is forbidden", "allow a copy");
+    if (!(device = device_at(place)))
+        return NULL;
+    PyObject *copied = array_copy_to(self, device);
+    PyObject *capsule = copied ? export(copied, stream, major >= DLPACK_MAJOR, true) : NULL;
+    Py_XDECREF(copied);
+    return capsule;
+}
+
+PyObject *array_dlpack_device(PyObject *self, PyObject *unused)
+{
+    (void)unused;
+    jt_place place = array_view(self)->tensor.place;
+    return Py_BuildValue("(ii)", place.memory, place.index);
+}
+
+static bool is_in_c_order(const jt_tensor *tensor)
+{
+    int64_t expected = 1;
+    for (int axis = tensor->rank - 1; axis >= 0; expected *= tensor->shape[axis--])
+        if (tensor->shape[axis] > 1 && tensor->strides[axis] != expected)
+            return false;
+    return true;
+}
+
+static PyObject *describe_fields(PyObject *self, const char *typestr)
+{
+    PyObject *fields = ((array_object *)self)->fields;
+    return fields ? PyObject_GetAttrString(fields, "descr") : Py_BuildValue("[(ss)]", "", typestr);
+}
+
+PyObject *array_interface(PyObject *self, void *closure)
+{
+    const jt_view *view = array_view(self);
+    const jt_tensor *tensor = &view->tensor;
+    static const char letters[] = {[JT_INT] = 'i',    [JT_UINT] = 'u',    [JT_FLOAT] = 'f',
+                                   [JT_STRUCT] = 'V', [JT_COMPLEX] = 'c', [JT_BOOL] = 'b'};
+    char letter = tensor->dtype.code < sizeof letters ? letters[tensor->dtype.code] : '\0';
+    if (!letter || (closure != NULL) == (tensor->place.memory == JT_MEMORY_HOST))
+        return PyErr_Format(PyExc_AttributeError, "%R has no such interface", self);
+
+    jt_stream stream;
+    if (hand_over(self, NULL, &stream) < 0)
+        return NULL;
+    size_t size = jt_dtype_size(tensor->dtype);
+    char typestr[16];
+    snprintf(typestr, sizeof typestr, "%c%c%zu", size == 1 || letter == 'V' ? '|' : '<', letter,
+             size);
+    /* NumPy takes a null address to mean something else, even for an empty array. */
+    void *address = tensor->data || closure ? tensor->data : self;
+    return Py_BuildValue("{si sN sN ss sN s(NO) sN}", "version", 3, "shape",
+                         extents_tuple(tensor->rank, tensor->shape, 1), "strides",
+                         is_in_c_order(tensor)
+                             ? Py_NewRef(Py_None)
+                             : extents_tuple(tensor->rank, tensor->strides, (int64_t)size),
+                         "typestr", typestr, "descr", describe_fields(self, typestr), "data",
+                         PyLong_FromVoidPtr(address), view->read_only ? Py_True : Py_False,
+                         "stream", PyLong_FromVoidPtr(stream ? stream : (void *)1));
+}

@@ -1,0 +1,218 @@
+/* kernel[grid, block] and kernel.forall(n), and the call that follows. The result of either is a
+ * built-in function bound to a launcher: that is the cheapest thing that Python 3.11 can call. */
+#include "kernel.h"
+#include "readers.h"
+
+typedef struct launcher_object {
+    PyObject ob_base;
+    kernel_object *kernel;
+    jt_launch launch;
+    PyObject *stream_object; /* NULL unless one was given; it keeps the handle alive */
+    jt_stream stream;
+} launcher_object;
+
+static PyTypeObject *launcher_type;
+
+static int signature_at(kernel_object *kernel, jt_place place, const jt_signature **out)
+{
+    if (kernel->signature && place.memory == kernel->signature_place.memory &&
+        place.index == kernel->signature_place.index) {
+        *out = kernel->signature;
+        return 0;
+    }
+    jt_device *device = device_at(place);
+    if (!device || CALL_LIBRARY(jt_kernel_signature(kernel->kernel, device, out, &err)) < 0)
+        return -1;
+    kernel->signature = *out;
+    kernel->signature_place = place;
+    return 0;
+}
+
+/* Any device's signature will do to say what the kernel takes. */
+static const jt_signature *signature_for_message(kernel_object *kernel, const batch *arrays)
+{
+    const jt_signature *signature = kernel->signature;
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    jt_place gpu = {JT_MEMORY_CUDA, JT_ANY_INDEX};
+    for (int attempt = arrays->source_count ? 0 : 1; !signature && attempt < 3; attempt++)
+        if (signature_at(kernel, attempt == 1 ? jt_host() : gpu, &signature) < 0)
+            PyErr_Clear();
+    PyErr_Restore(type, value, traceback);
+    return signature;
+}
+
+static int raise_for_argument(kernel_object *kernel, batch *arrays)
+{
+    char subject[32], ending[256] = "";
+    snprintf(subject, sizeof subject, "argument %zu", arrays->argument + 1);
+    const jt_signature *signature = signature_for_message(kernel, arrays);
+    if (signature && arrays->argument < jt_signature_count(signature))
+        snprintf(ending, sizeof ending, "; %.120s takes %s", jt_signature_name(signature),
+                 jt_signature_type(signature, arrays->argument).text);
+    return batch_raise(arrays, subject, ending);
+}
+
+static int run(launcher_object *self, batch *arrays, PyObject *const *objects, size_t count)
+{
+    kernel_object *kernel = self->kernel;
+    if (!kernel->device && kernel->device_name != Py_None &&
+        !(kernel->device = device_named(kernel->device_name)))
+        return -1;
+    self->launch.device = kernel->device;
+
+    jt_arg *args = batch_take(arrays, count * sizeof *args);
+    if (!args)
+        return -1;
+    for (; arrays->argument < count; arrays->argument++)
+        if (read_argument(arrays, objects[arrays->argument], &args[arrays->argument]) < 0)
+            return raise_for_argument(kernel, arrays);
+
+    const jt_signature *signature = NULL;
+    if (arrays->tensor_groups && signature_at(kernel, arrays->tensor_place, &signature) < 0)
+        return -1;
+    if (signature && torch_check_writes(arrays, signature) < 0)
+        return raise_for_argument(kernel, arrays);
+
+    jt_queue queue;
+    if (batch_queue(arrays, self->stream_object ? &self->stream : NULL, &queue) < 0)
+        return -1;
+    jt_error *err = NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    jt_status status = jt_kernel_launch(kernel->kernel, &self->launch, args, count, &queue, &err);
+    PyEval_RestoreThread(thread);
+
+    /* A kernel that failed partway has written too. */
+    bool ran = status == JT_OK || status == JT_DEVICE_FAILED;
+    int marked = signature && ran ? torch_mark_writes(arrays, signature) : 0;
+    return status == JT_OK ? marked : raise_library_error(err);
+}
+
+static PyObject *launch(PyObject *self, PyObject *const *objects, Py_ssize_t count,
+                        PyObject *keywords)
+{
+    if (keywords && PyTuple_Size(keywords)) {
+        raise_argument_error(
+            "argument-count", "pass the arguments by position",
+            "the kernel was given the keyword %R, but its parameters have no names",
+            PyTuple_GetItem(keywords, 0));
+        return NULL;
+    }
+    batch arrays;
+    batch_start(&arrays, false);
+    int result = run((launcher_object *)self, &arrays, objects, (size_t)count);
+    batch_end(&arrays);
+    return result < 0 ? NULL : Py_NewRef(Py_None);
+}
+
+static PyMethodDef launch_method = {"launch", AS_METHOD(launch), METH_FASTCALL | METH_KEYWORDS,
+                                    "Check the arguments and launch the kernel."};
+
+static int read_count(PyObject *object, const char *what, int64_t *out)
+{
+    if (!PyBool_Check(object) && ((*out = PyLong_AsLongLong(object)) != -1 || !PyErr_Occurred()))
+        return 0;
+    return raise_argument_error("launch-shape", "use integers; (n + block - 1) // block rounds up",
+                                "%s is %.80R, which is not an integer of 64 bits", what, object);
+}
+
+static int read_dimensions(PyObject *object, const char *what, int64_t out[3])
+{
+    if (PyLong_CheckExact(object) || (!PyTuple_Check(object) && !PyList_Check(object)))
+        return read_count(object, what, out);
+    Py_ssize_t count = PySequence_Size(object);
+    if (count < 1 || count > 3)
+        return raise_argument_error("launch-shape", "give one, two or three extents", "%s is %.80R",
+                                    what, object);
+    for (Py_ssize_t axis = 0; axis < count; axis++) {
+        PyObject *item = PySequence_GetItem(object, axis);
+        int result = item ? read_count(item, what, &out[axis]) : -1;
+        Py_XDECREF(item);
+        if (result < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* `stream` and `shared` may be NULL. */
+static PyObject *bind(PyObject *kernel, jt_launch *shape, PyObject *stream, PyObject *shared)
+{
+    jt_stream handle = NULL;
+    stream = stream == Py_None ? NULL : stream;
+    if ((stream && read_stream(stream, &handle) < 0) ||
+        (shared && read_count(shared, "the shared memory's size", &shape->shared_bytes) < 0))
+        return NULL;
+    launcher_object *self = PyObject_New(launcher_object, launcher_type);
+    if (!self)
+        return NULL;
+    self->kernel = (kernel_object *)Py_NewRef(kernel);
+    self->launch = *shape;
+    self->stream_object = Py_XNewRef(stream);
+    self->stream = handle;
+    PyObject *function = PyCFunction_NewEx(&launch_method, (PyObject *)self, NULL);
+    Py_DECREF(self);
+    return function;
+}
+
+PyObject *kernel_configure(PyObject *kernel, PyObject *key)
+{
+    Py_ssize_t count = PyTuple_Check(key) ? PyTuple_Size(key) : 0;
+    if (count < 2 || count > 4) {
+        raise_argument_error(
+            "launch-shape",
+            "write kernel[grid, block] or kernel[grid, block, stream, shared bytes]",
+            "the launch's configuration is %.80R", key);
+        return NULL;
+    }
+    jt_launch shape = jt_grid(1, 1);
+    if (read_dimensions(PyTuple_GetItem(key, 0), "the grid", shape.grid) < 0 ||
+        read_dimensions(PyTuple_GetItem(key, 1), "the block", shape.block) < 0)
+        return NULL;
+    return bind(kernel, &shape, count > 2 ? PyTuple_GetItem(key, 2) : NULL,
+                count > 3 ? PyTuple_GetItem(key, 3) : NULL);
+}
+
+PyObject *kernel_forall(PyObject *kernel, PyObject *const *args, Py_ssize_t count,
+                        PyObject *keywords)
+{
+    static const char *const parameters[] = {"n", "block", "stream", "shared"};
+    PyObject *given[COUNT(parameters)] = {0};
+    Py_ssize_t total = count + (keywords ? PyTuple_Size(keywords) : 0);
+    bool understood = true;
+    for (Py_ssize_t i = 0; i < total && understood; i++) {
+        size_t slot = i < count ? (size_t)i : 0;
+        while (i >= count && slot < COUNT(given) &&
+               PyUnicode_CompareWithASCIIString(PyTuple_GetItem(keywords, i - count),
+                                                parameters[slot]) != 0)
+            slot++;
+        if ((understood = slot < COUNT(given) && !given[slot]))
+            given[slot] = args[i];
+    }
+    if (!understood || !given[0]) {
+        raise_argument_error("launch-shape",
+                             "write kernel.forall(n, block=None, stream=None, shared=0)",
+                             "forall was given the wrong arguments");
+        return NULL;
+    }
+    jt_launch shape = jt_forall(0);
+    if (read_count(given[0], "the number of threads", shape.grid) < 0 ||
+        (given[1] && given[1] != Py_None && read_count(given[1], "the block", shape.block) < 0))
+        return NULL;
+    return bind(kernel, &shape, given[2], given[3]);
+}
+
+static void launcher_dealloc(PyObject *object)
+{
+    launcher_object *self = (launcher_object *)object;
+    Py_DECREF(self->kernel);
+    Py_XDECREF(self->stream_object);
+    free_instance(object);
+}
+
+int add_launcher(PyObject *module)
+{
+    static PyType_Slot slots[] = {{Py_tp_dealloc, launcher_dealloc}, {0}};
+    static PyType_Spec spec = {"jitney._core._Launcher", sizeof(launcher_object), 0, MADE_BY_JITNEY,
+                               slots};
+    return add_type(module, &spec, &launcher_type);
+}

@@ -1,0 +1,265 @@
+#include "ragged.h"
+
+#include <structmember.h>
+
+#include "array.h"
+#include "readers.h"
+
+typedef struct ragged_object {
+    PyObject ob_base;
+    jt_ragged *ragged;
+    PyObject *arrays; /* a tuple: the pieces, or the data and the offsets */
+    bool is_packed;
+    origin origin;
+    PyObject *weak_references;
+} ragged_object;
+
+static jt_place place_of(const ragged_object *self)
+{
+    const jt_device *device = jt_ragged_device(self->ragged);
+    return device ? jt_device_place(device) : jt_host();
+}
+
+int read_ragged(batch *self, PyObject *object, jt_arg *out)
+{
+    const ragged_object *ragged = (const ragged_object *)object;
+    *out = jt_arg_ragged(ragged->ragged);
+    return batch_add_origin(self, &ragged->origin, object,
+                            ragged->origin.tensors ? place_of(ragged) : jt_host());
+}
+
+static int build_from_pieces(ragged_object *self, batch *arrays)
+{
+    jt_view *views;
+    if (read_views(arrays, self->arrays, &views) < 0)
+        return batch_raise(arrays, "the list", "");
+    size_t count = (size_t)PyTuple_Size(self->arrays);
+    jt_runtime *owner = runtime();
+    if (!owner || origin_take(&self->origin, arrays) < 0)
+        return -1;
+    return CALL_LIBRARY(jt_ragged_from_views(owner, views, count, &self->ragged, &err));
+}
+
+static int build_from_offsets(ragged_object *self, batch *arrays)
+{
+    jt_view data, offsets;
+    if (read_view(arrays, PyTuple_GetItem(self->arrays, 0), &data) < 0)
+        return batch_raise(arrays, "the data", "");
+    /* Kernels cannot write to the offsets, so autograd need not hear of them. */
+    struct tensor_group *data_tensors = arrays->tensor_groups;
+    if (read_view(arrays, PyTuple_GetItem(self->arrays, 1), &offsets) < 0)
+        return batch_raise(arrays, "the array of offsets", "");
+    arrays->tensor_groups = data_tensors;
+
+    jt_runtime *owner = runtime();
+    jt_queue queue;
+    if (!owner || origin_take(&self->origin, arrays) < 0 ||
+        batch_add_current_streams(arrays, offsets.tensor.place) < 0 ||
+        batch_queue(arrays, NULL, &queue) < 0)
+        return -1;
+    return CALL_LIBRARY(
+        jt_ragged_from_offsets(owner, &data, &offsets, &queue, &self->ragged, &err));
+}
+
+/* Takes over `tuple`. */
+static PyObject *build(PyTypeObject *type, PyObject *tuple, bool is_packed)
+{
+    ragged_object *self = tuple ? (ragged_object *)PyType_GenericAlloc(type, 0) : NULL;
+    if (!self) {
+        Py_XDECREF(tuple);
+        return NULL;
+    }
+    self->arrays = tuple;
+    self->is_packed = is_packed;
+    batch arrays;
+    batch_start(&arrays, true);
+    if ((is_packed ? build_from_offsets : build_from_pieces)(self, &arrays) < 0)
+        Py_CLEAR(self);
+    batch_end(&arrays);
+    return (PyObject *)self;
+}
+
+static PyObject *ragged_new(PyTypeObject *type, PyObject *args, PyObject *keywords)
+{
+    PyObject *pieces;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O:Ragged", (char *[]){"x", NULL}, &pieces))
+        return NULL;
+    return build(type, call_helper("pieces_of", "(O)", pieces), false);
+}
+
+static PyObject *ragged_from_offsets(PyObject *type, PyObject *args, PyObject *keywords)
+{
+    PyObject *data, *offsets;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "OO:from_offsets",
+                                     (char *[]){"data", "offsets", NULL}, &data, &offsets))
+        return NULL;
+    return build((PyTypeObject *)type, call_helper("data_and_offsets", "(OO)", data, offsets),
+                 true);
+}
+
+static Py_ssize_t ragged_length(PyObject *self)
+{
+    return jt_ragged_count(((ragged_object *)self)->ragged);
+}
+
+/* The array as it was when it was recorded. */
+static PyObject *recorded(const ragged_object *self, Py_ssize_t index)
+{
+    PyObject *array = PyTuple_GetItem(self->arrays, index);
+    object_kind kind;
+    if (kind_of(array, &kind) < 0)
+        return NULL;
+    if (kind != KIND_TORCH)
+        return Py_NewRef(array);
+    return call_helper("recorded_tensor", "(OO)", array,
+                       PyList_GetItem(self->origin.owners, index));
+}
+
+/* A slice made by the data's own library, or failing that a jitney.Array. */
+static PyObject *packed_piece(ragged_object *self, batch *streams, Py_ssize_t index)
+{
+    jt_piece piece;
+    jt_queue queue;
+    jt_arg unused;
+    if (read_ragged(streams, (PyObject *)self, &unused) < 0)
+        return NULL;
+    size_t own_sources = streams->source_count;
+    if (batch_add_current_streams(streams, place_of(self)) < 0 ||
+        batch_queue(streams, NULL, &queue) < 0 ||
+        CALL_LIBRARY(jt_ragged_piece(self->ragged, index, &queue, &piece, &err)) < 0)
+        return NULL;
+    streams->source_count = own_sources;
+
+    PyObject *data = PyTuple_GetItem(self->arrays, 0);
+    PyObject *rows =
+        call_helper("slice_rows", "(NLL)", recorded(self, 0), (long long)piece.first_row,
+                    (long long)(piece.first_row + piece.shape[0]));
+    if (rows != Py_None)
+        return rows;
+    Py_DECREF(rows);
+    return array_wrap(&piece.view, streams,
+                      Py_TYPE(data) == array_type ? ((array_object *)data)->fields : NULL);
+}
+
+static PyObject *ragged_item(PyObject *object, Py_ssize_t index)
+{
+    ragged_object *self = (ragged_object *)object;
+    Py_ssize_t count = ragged_length(object);
+    if (index < -count || index >= count) {
+        raise_error("PieceError", "argument-range", "use an index below len(r)",
+                    PyUnicode_FromFormat("there is no piece %zd among %zd", index, count));
+        return NULL;
+    }
+    index += index < 0 ? count : 0;
+    if (!self->is_packed)
+        return recorded(self, index);
+    batch streams;
+    batch_start(&streams, true);
+    PyObject *piece = packed_piece(self, &streams, index);
+    batch_end(&streams);
+    return piece;
+}
+
+static PyObject *ragged_subscript(PyObject *self, PyObject *key)
+{
+    Py_ssize_t index = PyNumber_AsSsize_t(key, NULL);
+    if (index != -1 || !PyErr_Occurred())
+        return ragged_item(self, index);
+    raise_argument_error("argument-type", "use one integer", "a Ragged cannot be indexed by %.80R",
+                         key);
+    return NULL;
+}
+
+static PyObject *ragged_rows(PyObject *self, void *unused)
+{
+    (void)unused;
+    return PyLong_FromLongLong(jt_ragged_rows(((ragged_object *)self)->ragged));
+}
+
+/* `is_offsets` is non-NULL for the offsets. */
+static PyObject *ragged_part(PyObject *object, void *is_offsets)
+{
+    const ragged_object *self = (const ragged_object *)object;
+    if (self->is_packed)
+        return recorded(self, is_offsets != NULL);
+    raise_error("NotPackedError", "ragged-not-packed",
+                "use r[g], or make it with Ragged.from_offsets",
+                PyUnicode_FromString(
+                    "this Ragged is made of separate arrays, so it has no data or offsets"));
+    return NULL;
+}
+
+static PyObject *ragged_repr(PyObject *object)
+{
+    const jt_ragged *ragged = ((ragged_object *)object)->ragged;
+    const jt_device *device = jt_ragged_device(ragged);
+    return PyUnicode_FromFormat("<jitney.Ragged of %lld pieces and %lld rows%s%s>",
+                                (long long)jt_ragged_count(ragged),
+                                (long long)jt_ragged_rows(ragged), device ? " on " : "",
+                                device ? jt_device_name(device) : "");
+}
+
+static int ragged_traverse(PyObject *object, visitproc visit, void *arg)
+{
+    const ragged_object *self = (const ragged_object *)object;
+    Py_VISIT(Py_TYPE(object));
+    Py_VISIT(self->arrays);
+    return origin_visit(&self->origin, visit, arg);
+}
+
+static void ragged_dealloc(PyObject *object)
+{
+    ragged_object *self = (ragged_object *)object;
+    PyObject_GC_UnTrack(object);
+    if (self->weak_references)
+        PyObject_ClearWeakRefs(object);
+    PyThreadState *thread = PyEval_SaveThread();
+    jt_ragged_free(self->ragged);
+    PyEval_RestoreThread(thread);
+    origin_clear(&self->origin);
+    Py_XDECREF(self->arrays);
+    free_instance(object);
+}
+
+static PyMethodDef methods[] = {
+    {"from_offsets", AS_METHOD(ragged_from_offsets), METH_VARARGS | METH_KEYWORDS | METH_CLASS,
+     "from_offsets($type, data, offsets)\n--\n\nPacked pieces: piece g is "
+     "data[offsets[g]:offsets[g + 1]]."},
+    {0},
+};
+
+static PyGetSetDef properties[] = {
+    {"rows", ragged_rows, NULL, "The number of rows in all the pieces.", NULL},
+    {"data", ragged_part, NULL, "The packed data.", NULL},
+    {"offsets", ragged_part, NULL, "The packed data's offsets.", "offsets"},
+    {0},
+};
+
+static PyMemberDef members[] = {
+    {"__weaklistoffset__", T_PYSSIZET, offsetof(ragged_object, weak_references), READONLY, NULL},
+    {0},
+};
+
+int add_ragged(PyObject *module)
+{
+    static PyType_Slot slots[] = {
+        {Py_tp_doc,
+         "Ragged(x)\n--\n\nMany arrays as one kernel argument, read once and kept alive."},
+        {Py_tp_new, ragged_new},
+        {Py_tp_dealloc, ragged_dealloc},
+        {Py_tp_traverse, ragged_traverse},
+        {Py_tp_repr, ragged_repr},
+        {Py_tp_methods, methods},
+        {Py_tp_getset, properties},
+        {Py_tp_members, members},
+        {Py_sq_length, ragged_length},
+        {Py_sq_item, ragged_item},
+        {Py_tp_iter, PySeqIter_New},
+        {Py_mp_subscript, ragged_subscript},
+        {0},
+    };
+    static PyType_Spec spec = {"jitney.Ragged", sizeof(ragged_object), 0,
+                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC, slots};
+    static PyTypeObject *type;
+    return add_type(module, &spec, &type);
+}

@@ -1,0 +1,9 @@
+/* jitney.Ragged, as an argument. */
+#ifndef JITNEY_EXT_RAGGED_H
+#define JITNEY_EXT_RAGGED_H
+
+#include "batch.h"
+
+int read_ragged(batch *self, PyObject *ragged, jt_arg *out);
+
+#endif

@@ -1,0 +1,237 @@
+/* Sends each object to the reader for its type. */
+#include "readers.h"
+
+#include <math.h>
+
+#include "array.h"
+#include "ragged.h"
+
+/* Entries own their types, so an address cannot come to mean another. */
+static struct {
+    PyObject *type;
+    object_kind kind;
+} known_types[64];
+
+static int classify(PyObject *type, object_kind *out)
+{
+    static size_t next_entry;
+    PyObject *number = call_helper("kind_of", "(O)", type);
+    if (!number)
+        return -1;
+    *out = (object_kind)PyLong_AsLong(number);
+    Py_DECREF(number);
+
+    size_t entry = next_entry++ % COUNT(known_types);
+    PyObject *replaced = known_types[entry].type;
+    known_types[entry].type = Py_NewRef(type);
+    known_types[entry].kind = *out;
+    Py_XDECREF(replaced);
+    return 0;
+}
+
+int kind_of(PyObject *object, object_kind *out)
+{
+    PyObject *type = (PyObject *)Py_TYPE(object);
+    for (size_t i = 0; i < COUNT(known_types) && known_types[i].type; i++) {
+        if (known_types[i].type == type) {
+            *out = known_types[i].kind;
+            return 0;
+        }
+    }
+    return classify(type, out);
+}
+
+static int refuse_type(batch *self, PyObject *object, const char *fix)
+{
+    PyObject *name = PyType_GetName(Py_TYPE(object));
+    if (name)
+        batch_refuse(self, "argument-type", fix, "is of type %U", name);
+    Py_XDECREF(name);
+    return -1;
+}
+
+/* The CUDA Array Interface comes first: it alone names the exporter's stream. */
+static int read_other(batch *self, PyObject *object, jt_view *out)
+{
+    PyObject *interface;
+    if (optional_attribute(object, names.n___cuda_array_interface__, &interface) < 0)
+        return -1;
+    bool has_dlpack = PyObject_HasAttr(object, names.n___dlpack__);
+    if (interface) {
+        int result = read_cuda_interface(self, object, interface, out);
+        Py_DECREF(interface);
+        /* That interface has no name for bfloat16. */
+        if (result == 0 || !has_dlpack || !self->refused.words ||
+            strcmp(self->refused.cause, "argument-dtype") != 0)
+            return result;
+        Py_CLEAR(self->refused.words);
+    }
+    if (has_dlpack)
+        return read_dlpack(self, object, out);
+    if (PyObject_CheckBuffer(object))
+        return read_buffer(self, object, out);
+    return refuse_type(
+        self, object,
+        "pass a number, or an array that exports DLPack, the CUDA Array Interface or a buffer");
+}
+
+static int read_view_of_kind(batch *self, PyObject *object, object_kind kind, jt_view *out)
+{
+    switch (kind) {
+    case KIND_TORCH:
+        return read_torch(self, object, out);
+    case KIND_CUPY:
+        return read_cupy(self, object, out);
+    case KIND_NUMPY:
+        return read_numpy(self, object, out);
+    case KIND_ARRAY:
+        return read_own_array(self, object, out);
+    case KIND_IMMUTABLE:
+        if (read_dlpack(self, object, out) < 0)
+            return -1;
+        out->read_only = true;
+        return 0;
+    case KIND_TRACER:
+        return batch_refuse(self, "jax-tracer",
+                            "call the kernel outside jax.jit, grad and vmap, on concrete arrays",
+                            "is a JAX tracer, which has no memory");
+    case KIND_MASKED:
+        return batch_refuse(self, "argument-type", "pass x.filled(), or x.data and x.mask apart",
+                            "is a masked array, whose mask a kernel would not see");
+    case KIND_OTHER:
+        return read_other(self, object, out);
+    default:
+        return refuse_type(self, object, "pass an array; numpy.asarray makes one of plain numbers");
+    }
+}
+
+int read_view(batch *self, PyObject *object, jt_view *out)
+{
+    object_kind kind;
+    if (kind_of(object, &kind) < 0 || read_view_of_kind(self, object, kind, out) < 0)
+        return -1;
+    return kind == KIND_TORCH ? torch_note(self, object, false, out->tensor.place) : 0;
+}
+
+static int note_each_tensor(batch *self, PyObject *items, const jt_view *views)
+{
+    for (Py_ssize_t i = 0; i < PyTuple_Size(items); i++) {
+        PyObject *item = PyTuple_GetItem(items, i);
+        object_kind kind;
+        if (kind_of(item, &kind) < 0 ||
+            (kind == KIND_TORCH && torch_note(self, item, false, views[i].tensor.place) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+int read_views(batch *self, PyObject *items, jt_view **out)
+{
+    Py_ssize_t count = PyTuple_Size(items), tensors = 0;
+    jt_view *views = *out = batch_take(self, (size_t)count * sizeof *views);
+    if (!views)
+        return -1;
+    PyTypeObject *type = NULL;
+    object_kind kind = KIND_OTHER;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        PyObject *item = PyTuple_GetItem(items, i);
+        if ((Py_TYPE(item) != type && kind_of(item, &kind) < 0) ||
+            read_view_of_kind(self, item, kind, &views[i]) < 0) {
+            self->refused.item = i;
+            return -1;
+        }
+        type = Py_TYPE(item);
+        tensors += kind == KIND_TORCH;
+        if (kind == KIND_ARRAY)
+            array_pin_variable(item); /* the table keeps its address */
+    }
+    if (!tensors)
+        return 0;
+    return tensors == count ? torch_note(self, items, true, views[0].tensor.place)
+                            : note_each_tensor(self, items, views);
+}
+
+static int read_integer(PyObject *number, jt_arg *out)
+{
+    int overflow;
+    *out = jt_arg_int(PyLong_AsLongLongAndOverflow(number, &overflow));
+    if (!overflow)
+        return 0;
+    *out = jt_arg_uint(PyLong_AsUnsignedLongLong(number));
+    if (!PyErr_Occurred())
+        return 0;
+    PyErr_Clear();
+    *out = jt_arg_float(PyLong_AsDouble(number));
+    out->kind = JT_ARG_WIDE_INT;
+    if (PyErr_Occurred())
+        out->as.number.real = overflow * (double)INFINITY;
+    PyErr_Clear();
+    return 0;
+}
+
+static int read_scalar(batch *self, PyObject *object, object_kind kind, jt_arg *out)
+{
+    PyObject *converted = NULL;
+    jt_view view;
+    if (kind == KIND_BOOL) {
+        *out = jt_arg_bool(PyObject_IsTrue(object) == 1);
+    } else if (kind == KIND_REAL) {
+        *out = jt_arg_float(PyFloat_AsDouble(object));
+    } else if (kind == KIND_INTEGER) {
+        if ((converted = PyNumber_Index(object)))
+            read_integer(converted, out);
+    } else if (kind == KIND_COMPLEX) {
+        if ((converted = PyObject_CallFunctionObjArgs((PyObject *)&PyComplex_Type, object, NULL)))
+            *out = jt_arg_complex(PyComplex_RealAsDouble(converted),
+                                  PyComplex_ImagAsDouble(converted));
+    } else {
+        if (read_buffer(self, object, &view) < 0)
+            return -1;
+        size_t count =
+            view.tensor.rank ? (size_t)view.tensor.shape[0] : 1; /* without fields it is bytes */
+        *out = jt_arg_struct(view.tensor.data, count * jt_dtype_size(view.tensor.dtype));
+    }
+    Py_XDECREF(converted);
+    return PyErr_Occurred() ? -1 : 0;
+}
+
+/* The tuple keeps the items alive while the GIL is released, whatever happens to a list. */
+static int read_list(batch *self, PyObject *sequence, jt_arg *out)
+{
+    PyObject *items = PySequence_Tuple(sequence);
+    jt_view *views;
+    if (batch_own(self, items) < 0 || read_views(self, items, &views) < 0)
+        return -1;
+    *out = jt_arg_list(views, (size_t)PyTuple_Size(items));
+    return 0;
+}
+
+int read_argument(batch *self, PyObject *object, jt_arg *out)
+{
+    if (PyFloat_CheckExact(object)) {
+        *out = jt_arg_float(PyFloat_AsDouble(object));
+        return 0;
+    }
+    if (PyLong_CheckExact(object))
+        return read_integer(object, out);
+    *out = jt_arg_null();
+    if (object == Py_None)
+        return 0;
+
+    object_kind kind;
+    if (kind_of(object, &kind) < 0)
+        return -1;
+    if (kind >= KIND_BOOL && kind <= KIND_RECORD)
+        return read_scalar(self, object, kind, out);
+    if (kind == KIND_SEQUENCE)
+        return read_list(self, object, out);
+    if (kind == KIND_RAGGED)
+        return read_ragged(self, object, out);
+
+    jt_view *view = batch_take(self, sizeof *view);
+    if (!view || read_view_of_kind(self, object, kind, view) < 0)
+        return -1;
+    /* This very launch may move a module's variable, and its own view follows. */
+    *out = jt_arg_view(kind == KIND_ARRAY ? array_view(object) : view);
+    return kind == KIND_TORCH ? torch_note(self, object, false, view->tensor.place) : 0;
+}

@@ -1,0 +1,78 @@
+/* Turns Python objects into views and arguments. A reader that fails returns -1, having set an
+ * exception or called batch_refuse; batch_raise then reports either. */
+#ifndef JITNEY_EXT_READERS_H
+#define JITNEY_EXT_READERS_H
+
+#include "batch.h"
+
+/* The same numbers as in jitney._interop. */
+typedef enum object_kind {
+    KIND_OTHER,
+    KIND_TORCH,
+    KIND_CUPY,
+    KIND_NUMPY,
+    KIND_IMMUTABLE,
+    KIND_TRACER,
+    KIND_MASKED,
+    KIND_BOOL,
+    KIND_INTEGER,
+    KIND_REAL,
+    KIND_COMPLEX,
+    KIND_RECORD,
+    KIND_SEQUENCE,
+    KIND_ARRAY,
+    KIND_RAGGED,
+} object_kind;
+
+/* readers.c */
+int kind_of(PyObject *object, object_kind *out);
+int read_view(batch *self, PyObject *object, jt_view *out);
+/* `items` is a tuple, which must outlive the batch. */
+int read_views(batch *self, PyObject *items, jt_view **out);
+int read_argument(batch *self, PyObject *object, jt_arg *out);
+
+/* layout.c: parts of a view, for all the readers. */
+/* Room for the shape and the strides, which the tensor then points to. NULL after a failure. */
+int64_t *take_extents(batch *self, Py_ssize_t rank, jt_tensor *tensor);
+int read_extents(PyObject *tuple, int rank, int64_t *out);
+int strides_from_bytes(batch *self, const jt_tensor *tensor, int64_t *strides);
+int read_numpy_dtype(batch *self, PyObject *dtype, jt_dtype *out);
+/* `kind` is NumPy's letter. */
+int dtype_from_kind(batch *self, char kind, Py_ssize_t bytes, bool swapped, jt_dtype *out);
+
+/* A class's attribute, looked up once. Reading through it skips the search that getattr makes. */
+typedef struct attribute {
+    PyObject *descriptor;
+    descrgetfunc get;
+} attribute;
+
+int find_attribute(PyObject *type, const char *name, attribute *out);
+
+static inline PyObject *read_attribute(const attribute *which, PyObject *object)
+{
+    return which->get(which->descriptor, object, (PyObject *)Py_TYPE(object));
+}
+
+/* One file each. */
+int read_buffer(batch *self, PyObject *object, jt_view *out);
+int read_numpy(batch *self, PyObject *array, jt_view *out);
+int read_cupy(batch *self, PyObject *array, jt_view *out);
+int cupy_current_stream(int32_t device, jt_stream *out);
+int read_interface(batch *self, PyObject *interface, int32_t memory, jt_view *out);
+int read_cuda_interface(batch *self, PyObject *object, PyObject *interface, jt_view *out);
+int read_dlpack(batch *self, PyObject *object, jt_view *out);
+int read_dlpack_capsule(batch *self, PyObject *capsule, jt_view *out);
+
+/* torch.c */
+int read_torch(batch *self, PyObject *tensor, jt_view *out);
+int torch_current_stream(int32_t device, jt_stream *out);
+/* Says that the current argument has a tensor or a tuple of them, which outlives the batch. */
+int torch_note(batch *self, PyObject *tensors, bool is_tuple, jt_place place);
+/* All the noted tensors as a tuple, or NULL for none. */
+int torch_collect(const batch *self, PyObject **out);
+/* Both act on the arguments that `signature` writes, or with NULL on argument 0. After a refusal,
+ * self->argument says which it was. */
+int torch_check_writes(batch *self, const jt_signature *signature);
+int torch_mark_writes(batch *self, const jt_signature *signature);
+
+#endif

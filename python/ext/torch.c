@@ -1,0 +1,219 @@
+/* PyTorch tensors: their memory, their stream, and what autograd must be told. */
+#include "dlpack.h"
+#include "readers.h"
+
+typedef struct tensor_group {
+    struct tensor_group *next;
+    size_t argument;
+    PyObject *tensors;
+    bool is_tuple;
+} tensor_group;
+
+/* A method without arguments, and once it has been bound, the C function behind it. */
+typedef struct predicate {
+    attribute method;
+    PyCFunction direct;
+} predicate;
+
+static struct {
+    PyObject *hooks;                 /* owns the objects below; set last */
+    const dlpack_exchange *exchange; /* NULL before PyTorch 2.10 */
+    PyObject *to_dlpack, *current_stream, *is_grad_enabled, *bump_versions;
+    attribute requires_grad;
+    predicate is_neg, is_conj;
+} torch;
+
+static int find_torch(void)
+{
+    PyObject *hooks = call_helper("torch_hooks", "()"), *type, *capsule;
+    if (!hooks ||
+        !PyArg_ParseTuple(hooks, "OOOOOO", &type, &capsule, &torch.to_dlpack, &torch.current_stream,
+                          &torch.is_grad_enabled, &torch.bump_versions) ||
+        find_attribute(type, "requires_grad", &torch.requires_grad) < 0 ||
+        find_attribute(type, "is_neg", &torch.is_neg.method) < 0 ||
+        find_attribute(type, "is_conj", &torch.is_conj.method) < 0) {
+        Py_XDECREF(hooks);
+        return -1;
+    }
+    const dlpack_exchange *exchange = PyCapsule_IsValid(capsule, DLPACK_EXCHANGE_CAPSULE)
+                                          ? PyCapsule_GetPointer(capsule, DLPACK_EXCHANGE_CAPSULE)
+                                          : NULL;
+    while (exchange && exchange->major != DLPACK_MAJOR)
+        exchange = exchange->older;
+    torch.exchange = exchange && exchange->view ? exchange : NULL;
+    torch.hooks = hooks;
+    return 0;
+}
+
+/* 1, 0, or -1 for NULL. Takes over the reference. */
+static int truth(PyObject *result)
+{
+    if (!result)
+        return -1;
+    int is_true = result == Py_True;
+    Py_DECREF(result);
+    return is_true;
+}
+
+static int ask(predicate *which, PyObject *tensor)
+{
+    if (which->direct)
+        return truth(which->direct(tensor, NULL));
+    PyObject *bound = read_attribute(&which->method, tensor);
+    if (!bound)
+        return -1;
+    if (PyCFunction_Check(bound) && PyCFunction_GetFlags(bound) == METH_NOARGS)
+        which->direct = PyCFunction_GetFunction(bound);
+    int answer = truth(PyObject_CallNoArgs(bound));
+    Py_DECREF(bound);
+    return answer;
+}
+
+/* The tensor lends its own shape and strides, which another thread may change. */
+static int read_memory(batch *self, PyObject *tensor, jt_view *out)
+{
+    jt_view lent = {0};
+    if (torch.exchange) {
+        if (torch.exchange->view(tensor, &lent.tensor) != 0)
+            return -1;
+    } else {
+        bool keeps = self->keeps;
+        PyObject *capsule = PyObject_CallFunctionObjArgs(torch.to_dlpack, tensor, NULL);
+        int result = capsule ? read_dlpack_capsule(self, capsule, &lent) : -1;
+        Py_XDECREF(capsule);
+        if (result < 0 || (keeps && PySequence_DelItem(self->owners, -1) < 0))
+            return -1;
+    }
+    *out = lent;
+    int rank = lent.tensor.rank;
+    int64_t *extents = take_extents(self, rank, &out->tensor);
+    if (!extents)
+        return -1;
+    for (int axis = 0; axis < rank; axis++) {
+        extents[axis] = lent.tensor.shape[axis];
+        extents[rank + axis] = lent.tensor.strides[axis];
+    }
+    return 0;
+}
+
+int read_torch(batch *self, PyObject *tensor, jt_view *out)
+{
+    if ((!torch.hooks && find_torch() < 0) || read_memory(self, tensor, out) < 0)
+        return -1;
+    int lazy = ask(&torch.is_neg, tensor);
+    if (lazy == 0 && out->tensor.dtype.code == JT_COMPLEX)
+        lazy = ask(&torch.is_conj, tensor);
+    if (lazy > 0)
+        return batch_refuse(
+            self, "torch-lazy-view", "pass x.resolve_conj().resolve_neg()",
+            "is lazily conjugated or negated, so its memory does not hold its values");
+    /* An alias keeps the storage even after `tensor.data = ...`. */
+    if (lazy < 0 || (self->keeps &&
+                     batch_own(self, PyObject_CallMethodObjArgs(tensor, names.n_detach, NULL)) < 0))
+        return -1;
+    if (out->tensor.place.memory != JT_MEMORY_CUDA)
+        return 0;
+    return batch_add_source(self, (stream_source){STREAM_TORCH, out->tensor.place.index, NULL});
+}
+
+int torch_current_stream(int32_t device, jt_stream *out)
+{
+    if (torch.exchange)
+        return torch.exchange->current_stream(JT_MEMORY_CUDA, device, out) == 0 ? 0 : -1;
+    PyObject *stream = PyObject_CallFunction(torch.current_stream, "i", device);
+    int result = stream ? read_stream(stream, out) : -1;
+    Py_XDECREF(stream);
+    return result;
+}
+
+int torch_note(batch *self, PyObject *tensors, bool is_tuple, jt_place place)
+{
+    tensor_group *group = batch_take(self, sizeof *group);
+    if (!group)
+        return -1;
+    if (!self->tensor_groups)
+        self->tensor_place = place;
+    *group = (tensor_group){self->tensor_groups, self->argument, tensors, is_tuple};
+    self->tensor_groups = group;
+    return 0;
+}
+
+static bool is_written(const tensor_group *group, const jt_signature *signature)
+{
+    if (!signature)
+        return group->argument == 0;
+    return group->argument < jt_signature_count(signature) &&
+           jt_signature_writes(signature, group->argument);
+}
+
+static Py_ssize_t group_size(const tensor_group *group)
+{
+    return group->is_tuple ? PyTuple_Size(group->tensors) : 1;
+}
+
+static PyObject *group_item(const tensor_group *group, Py_ssize_t index)
+{
+    return group->is_tuple ? PyTuple_GetItem(group->tensors, index) : group->tensors;
+}
+
+/* In the order in which they were read. `all` overrides the signature. */
+static int gather(const batch *self, const jt_signature *signature, bool all, PyObject **out)
+{
+    Py_ssize_t count = 0;
+    const tensor_group *last = NULL;
+    for (const tensor_group *group = self->tensor_groups; group; group = group->next)
+        if (all || is_written(group, signature))
+            count += group_size(last = group);
+    *out = NULL;
+    if (!last)
+        return 0;
+    if (last->is_tuple && group_size(last) == count) {
+        *out = Py_NewRef(last->tensors);
+        return 0;
+    }
+    if (!(*out = PyTuple_New(count)))
+        return -1;
+    for (const tensor_group *group = self->tensor_groups; group; group = group->next)
+        for (Py_ssize_t i = all || is_written(group, signature) ? group_size(group) : 0; i > 0; i--)
+            PyTuple_SetItem(*out, --count, Py_NewRef(group_item(group, i - 1)));
+    return 0;
+}
+
+int torch_collect(const batch *self, PyObject **out)
+{
+    return gather(self, NULL, true, out);
+}
+
+int torch_check_writes(batch *self, const jt_signature *signature)
+{
+    for (const tensor_group *group = self->tensor_groups; group; group = group->next) {
+        Py_ssize_t count = is_written(group, signature) ? group_size(group) : 0;
+        for (Py_ssize_t i = 0; i < count; i++) {
+            int tracked = truth(read_attribute(&torch.requires_grad, group_item(group, i)));
+            if (tracked == 0)
+                continue;
+            int recording = tracked < 0 ? -1 : truth(PyObject_CallNoArgs(torch.is_grad_enabled));
+            self->argument = group->argument;
+            if (recording <= 0)
+                return recording;
+            self->refused.item = count > 1 ? i : -1;
+            return batch_refuse(self, "torch-requires-grad",
+                                "make the parameter const, or write to it under torch.no_grad()",
+                                "requires gradients, and autograd cannot follow a write to it");
+        }
+    }
+    return 0;
+}
+
+int torch_mark_writes(batch *self, const jt_signature *signature)
+{
+    PyObject *written;
+    if (gather(self, signature, false, &written) < 0)
+        return -1;
+    if (!written)
+        return 0;
+    PyObject *result = PyObject_CallFunctionObjArgs(torch.bump_versions, written, NULL);
+    Py_DECREF(written);
+    Py_XDECREF(result);
+    return result ? 0 : -1;
+}

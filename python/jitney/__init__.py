@@ -1,0 +1,28 @@
+"""Checked GPU and CPU kernels on any library's arrays."""
+
+from jitney._arrays import asarray, empty, from_pointer, zeros
+from jitney._core import Array, Kernel, Module, Ragged, devices, synchronize
+from jitney._core import version as __version__
+from jitney._errors import ArgumentError, CompileError, DeviceError, Error, SetupError
+from jitney._kernels import kernel, module
+
+__all__ = [
+    "ArgumentError",
+    "Array",
+    "CompileError",
+    "DeviceError",
+    "Error",
+    "Kernel",
+    "Module",
+    "Ragged",
+    "SetupError",
+    "__version__",
+    "asarray",
+    "devices",
+    "empty",
+    "from_pointer",
+    "kernel",
+    "module",
+    "synchronize",
+    "zeros",
+]

@@ -1,0 +1,146 @@
+"""What the extension asks Python about other libraries. None is imported here: an object of
+theirs can exist only if it already has been."""
+
+import contextlib
+import enum
+import importlib
+import numbers
+import os
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from jitney import _core
+from jitney._arrays import asarray
+from jitney._dtypes import (
+    array_of_numbers,
+    describe_dtype,
+    describe_fields,
+    numpy_dtype,
+    numpy_empty,
+)
+from jitney._errors import ArgumentError
+
+__all__ = ["array_of_numbers", "describe_dtype", "describe_fields", "numpy_dtype", "numpy_empty"]
+
+
+class Kind(enum.IntEnum):
+    """The same numbers as in the extension's readers.h."""
+
+    OTHER = 0
+    TORCH = 1
+    CUPY = 2
+    NUMPY = 3
+    IMMUTABLE = 4
+    TRACER = 5
+    MASKED = 6
+    BOOL = 7
+    INTEGER = 8
+    REAL = 9
+    COMPLEX = 10
+    RECORD = 11
+    SEQUENCE = 12
+    ARRAY = 13
+    RAGGED = 14
+
+
+# The first match counts. Immutable arrays are listed because old DLPack cannot say so.
+_FOREIGN_CLASSES = (
+    ("torch", "Tensor", Kind.TORCH),
+    ("cupy", "ndarray", Kind.CUPY),
+    ("numpy.ma", "MaskedArray", Kind.MASKED),
+    ("numpy", "ndarray", Kind.NUMPY),
+    ("numpy", "bool_", Kind.BOOL),
+    ("numpy", "void", Kind.RECORD),
+    ("ml_dtypes", "bfloat16", Kind.REAL),
+    ("jax.core", "Tracer", Kind.TRACER),
+    ("jax", "Array", Kind.IMMUTABLE),
+    ("pyarrow", "Array", Kind.IMMUTABLE),
+    ("tensorflow", "Tensor", Kind.IMMUTABLE),
+)
+_OWN_CLASSES: tuple[tuple[type | tuple[type, ...], Kind], ...] = (
+    (_core.Array, Kind.ARRAY),
+    (_core.Ragged, Kind.RAGGED),
+    ((list, tuple), Kind.SEQUENCE),
+    (bool, Kind.BOOL),
+    (numbers.Integral, Kind.INTEGER),
+    (numbers.Real, Kind.REAL),
+    (numbers.Complex, Kind.COMPLEX),
+)
+
+
+def kind_of(cls: type) -> Kind:
+    for module, name, kind in _FOREIGN_CLASSES:
+        base = getattr(sys.modules.get(module), name, None)
+        if isinstance(base, type) and issubclass(cls, base):
+            return kind
+    return next((kind for base, kind in _OWN_CLASSES if issubclass(cls, base)), Kind.OTHER)
+
+
+def search_dirs() -> list[bytes]:
+    """Where this Python's toolkits may be: NVIDIA's wheels, or a conda environment."""
+    paths = [*sys.path, sys.prefix, sys.base_prefix]
+    return [os.fsencode(path) for path in dict.fromkeys(paths) if isinstance(path, str) and path]
+
+
+def torch_hooks() -> tuple[Any, ...]:
+    torch = sys.modules["torch"]
+    exchange = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
+
+    def bump_each(tensors: Iterable[Any]) -> None:
+        for tensor in tensors:
+            if not tensor.is_inference():
+                torch.autograd.graph.increment_version(tensor)
+
+    bump: Callable[[Iterable[Any]], None] = torch._C._increment_version if exchange else bump_each
+    to_dlpack = importlib.import_module("torch.utils.dlpack").to_dlpack
+    return torch.Tensor, exchange, to_dlpack, torch.cuda.current_stream, torch.is_grad_enabled, bump
+
+
+def cupy_hooks() -> tuple[Any, ...]:
+    cupy = sys.modules["cupy"]
+    return cupy.ndarray, cupy.cuda.MemoryPointer, cupy.cuda.get_current_stream
+
+
+def current_streams(device: int) -> list[int]:
+    """Of the libraries that are in use. A `device` of -1 means each one's current device."""
+    streams = []
+    torch_cuda, cupy_cuda = sys.modules.get("torch.cuda"), sys.modules.get("cupy.cuda")
+    if torch_cuda and torch_cuda.is_initialized():
+        streams.append(torch_cuda.current_stream(device if device >= 0 else None).cuda_stream)
+    if cupy_cuda:
+        with contextlib.suppress(RuntimeError):  # it imports on a machine with no driver too
+            streams.append(cupy_cuda.get_current_stream(device).ptr)
+    return streams
+
+
+def pieces_of(x: Any) -> tuple[Any, ...]:
+    if isinstance(x, Iterable) and not isinstance(x, str | bytes) and not _is_array(x):
+        return tuple(x)
+    raise ArgumentError(
+        f"a Ragged cannot be made from one {type(x).__name__}",
+        "argument-type",
+        "pass a sequence of arrays, or use Ragged.from_offsets(data, offsets)",
+    )
+
+
+def _is_array(x: Any) -> bool:
+    return hasattr(x, "__dlpack__") or hasattr(x, "__cuda_array_interface__")
+
+
+def data_and_offsets(data: Any, offsets: Any) -> tuple[Any, Any]:
+    """Offsets that are plain numbers become an array beside the data."""
+    if isinstance(offsets, list | tuple | range):
+        offsets = asarray(array_of_numbers(offsets, "int64"), asarray(data).device)
+    return data, offsets
+
+
+def recorded_tensor(tensor: Any, alias: Any) -> Any:
+    """The tensor, unless it has been pointed at other memory since `alias` was taken."""
+    return tensor if tensor.is_set_to(alias) or not alias.numel() else alias
+
+
+def slice_rows(data: Any, start: int, stop: int) -> Any:
+    """None where the data's library is not known to slice without copying."""
+    known = kind_of(type(data)) in (Kind.TORCH, Kind.CUPY, Kind.NUMPY, Kind.IMMUTABLE)
+    return data[start:stop] if known or type(data).__module__.startswith("numba") else None

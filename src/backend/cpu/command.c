@@ -1,0 +1,142 @@
+#include "backend/cpu/command.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+
+/* CUDA code puns types freely, and has neither exceptions nor errno. */
+static const char *const usual_flags[] = {
+    "-std=gnu++17",        "-fPIC",
+    "-fvisibility=hidden", "-fno-strict-aliasing",
+    "-fno-math-errno",     "-fno-trapping-math",
+    "-ffp-contract=fast",  "-fno-exceptions",
+    "-fno-rtti",           "-fdiagnostics-color=never",
+    "-Wno-attributes",     "-Wno-unknown-pragmas",
+    "-Wno-narrowing",      "-pipe",
+#if defined(__x86_64__)
+    "-march=native",
+#elif defined(__aarch64__)
+    "-mcpu=native",
+#endif
+};
+static const char *const listing_flags[] = {"-O0", "-c", "-ffunction-sections",
+                                            "-DJT_LIST_KERNELS"};
+static const char *const linking_flags[] = {"-shared", "-Wl,--as-needed", "-Wl,-z,defs"};
+
+/* NVRTC's options, by prefix, and what each becomes. NULL: it means nothing on a CPU. */
+static const struct {
+    const char *prefix;
+    const char *flag;
+} translations[] = {
+    {"fmad=false", "-ffp-contract=off"},
+    {"device-debug", "-g"},
+    {"disable-warnings", "-w"},
+    {"std=c++20", "-std=gnu++20"},
+    {"arch=", NULL},
+    {"default-device", NULL},
+    {"device-as-default-execution-space", NULL},
+    {"device-int128", NULL},
+    {"diag-", NULL},
+    {"dopt", NULL},
+    {"dw", NULL},
+    {"extensible-whole-program", NULL},
+    {"extra-device-vectorization", NULL},
+    {"fmad=", NULL},
+    {"ftz=", NULL},
+    {"generate-line-info", NULL},
+    {"lineinfo", NULL},
+    {"maxrregcount", NULL},
+    {"minimal", NULL},
+    {"no-cache", NULL},
+    {"Ofast-compile", NULL},
+    {"Ofc", NULL},
+    {"prec-", NULL},
+    {"ptxas-options", NULL},
+    {"restrict", NULL},
+    {"split-compile", NULL},
+    {"use_fast_math", NULL},
+    {"Xptxas", NULL},
+};
+
+static const char *translate(const char *option)
+{
+    const char *bare = option + strspn(option, "-");
+    if (strcmp(bare, "G") == 0)
+        return "-g";
+    for (size_t i = 0; i < JT_COUNT(translations); i++)
+        if (jt_after(bare, translations[i].prefix))
+            return translations[i].flag;
+    return option;
+}
+
+static void add_flags(jt_strings *argv, const char *const *flags, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        jt_strings_add(argv, flags[i]);
+}
+
+static void add_path(jt_strings *argv, const char *flag, const char *folder, const char *name)
+{
+    jt_strings_add(argv, flag);
+    jt_strings_adopt(argv, name ? jt_format("%s/%s", folder, name) : strdup(folder));
+}
+
+void jt_cpu_command(const jt_cpu *cpu, const jt_unit *unit, const char *folder, bool listing,
+                    jt_strings *argv)
+{
+    jt_strings_add_all(argv, &cpu->host.command);
+    add_flags(argv, usual_flags, JT_COUNT(usual_flags));
+    jt_strings_add(argv, "-O3");
+    for (size_t i = 0; i < unit->options.count; i++) {
+        const char *flag = translate(unit->options.items[i]);
+        if (flag)
+            jt_strings_add(argv, flag);
+    }
+    if (listing)
+        add_flags(argv, listing_flags, JT_COUNT(listing_flags));
+    else
+        add_flags(argv, linking_flags, JT_COUNT(linking_flags));
+
+    jt_strings_adopt(argv, jt_format("-DJT_WARP_SIZE=%ld", cpu->warp_size));
+    for (size_t i = 0; i < unit->macros.count; i++)
+        jt_strings_adopt(argv, jt_format("-D%s", unit->macros.items[i]));
+
+    /* The same order as NVRTC's: headers in memory, then the source's folder, then the rest. */
+    add_path(argv, "-iquote", folder, JT_CPU_USER_FILES "/.");
+    add_path(argv, "-iquote", unit->folder, NULL);
+    add_path(argv, "-I", folder, JT_CPU_USER_FILES);
+    for (size_t i = 0; i < unit->include_dirs.count; i++)
+        add_path(argv, "-I", unit->include_dirs.items[i], NULL);
+    add_path(argv, "-isystem", folder, JT_CPU_OWN_HEADERS);
+
+    jt_strings_adopt(argv, jt_format("-fmacro-prefix-map=%s/" JT_CPU_USER_FILES "/=", folder));
+    add_path(argv, "-MF", folder, JT_CPU_DEPENDENCIES);
+    add_path(argv, "-o", folder, JT_CPU_OUTPUT);
+    jt_strings_add(argv, "-MTrule");
+    add_path(argv, "-MD", folder, JT_CPU_MAIN);
+}
+
+void jt_cpu_read_dependencies(const char *rule, const char *folder, jt_strings *out)
+{
+    jt_text path = {0};
+    const char *at = strchrnul(rule, ':');
+    for (at += *at != '\0'; *at; at++) {
+        bool continues = at[0] == '\\' && at[1] == '\n';
+        if (continues || (at[0] == '\\' && (at[1] == ' ' || at[1] == '#')) ||
+            (at[0] == '$' && at[1] == '$'))
+            at++;
+        else if (*at == ' ')
+            continues = true;
+
+        if (!continues && *at != '\n') {
+            jt_text_append(&path, at, 1);
+        } else if (path.size) {
+            if (!jt_after(path.data, folder))
+                jt_strings_adopt(out, jt_path_absolute(path.data));
+            jt_text_truncate(&path, 0);
+        }
+    }
+    out->failed |= path.failed;
+    jt_text_free(&path);
+}

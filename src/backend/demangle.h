@@ -1,0 +1,11 @@
+/* Just enough of the Itanium C++ mangling to get a plain name back. */
+#ifndef JT_BACKEND_DEMANGLE_H
+#define JT_BACKEND_DEMANGLE_H
+
+#include "base/text.h"
+
+/* Appends the qualified name of a function or variable, such as "ns::saxpy". Returns false for a
+ * template instance, and for anything else that a plain name cannot refer to. */
+bool jt_demangle_name(const char *symbol, jt_text *out);
+
+#endif

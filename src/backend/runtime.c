@@ -1,0 +1,225 @@
+#include "backend/runtime.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/environment.h"
+
+static const jt_backend *const backends[JT_PLATFORM_COUNT] = {&jt_cuda_backend, &jt_cpu_backend};
+
+jt_status jt_platforms_create(jt_runtime *runtime, jt_error **err)
+{
+    for (size_t i = 0; i < JT_PLATFORM_COUNT; i++) {
+        runtime->platforms[i].backend = backends[i];
+        JT_TRY(backends[i]->create(&runtime->settings, &runtime->platforms[i].driver, err));
+    }
+    return JT_OK;
+}
+
+void jt_platforms_destroy(jt_runtime *runtime)
+{
+    for (size_t i = 0; i < JT_PLATFORM_COUNT; i++) {
+        jt_platform *platform = &runtime->platforms[i];
+        free(platform->devices);
+        if (platform->driver)
+            platform->backend->destroy(platform->driver);
+    }
+}
+
+static jt_status find_devices(jt_runtime *runtime, jt_platform *platform, jt_error **err)
+{
+    const jt_backend *backend = platform->backend;
+    int count = 0;
+    JT_TRY(backend->open(platform->driver, &count, err));
+    jt_device *devices = calloc((size_t)count + 1, sizeof *devices);
+    if (!devices)
+        return jt_no_memory(err);
+
+    for (int i = 0; i < count; i++) {
+        jt_device *device = &devices[i];
+        device->runtime = runtime;
+        device->backend = backend;
+        device->driver = platform->driver;
+        device->place = (jt_place){backend->memory, i};
+        if (backend->memory == JT_MEMORY_HOST)
+            snprintf(device->name, sizeof device->name, "%s", backend->name);
+        else
+            snprintf(device->name, sizeof device->name, "%s:%d", backend->name, i);
+        jt_status status = backend->describe(platform->driver, i, &device->info, err);
+        if (status != JT_OK) {
+            free(devices);
+            return status;
+        }
+        jt_log(&runtime->settings.logger, "found %s: %s (%s)", device->name, device->info.model,
+               device->info.arch);
+    }
+    platform->devices = devices;
+    platform->device_count = count;
+    atomic_store(&platform->open, true);
+    return JT_OK;
+}
+
+static jt_status open_platform(jt_runtime *runtime, jt_platform *platform, jt_error **err)
+{
+    if (atomic_load_explicit(&platform->open, memory_order_acquire))
+        return JT_OK;
+    pthread_mutex_lock(&runtime->lock);
+    jt_status status = atomic_load(&platform->open) ? JT_OK : find_devices(runtime, platform, err);
+    pthread_mutex_unlock(&runtime->lock);
+    return status;
+}
+
+static jt_status no_gpu(const char *name, jt_error **err)
+{
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    if (visible)
+        return jt_fail(err, JT_CAUSE_NO_VISIBLE_DEVICE,
+                       "\"%s\" was asked for, but no GPU is visible, and CUDA_VISIBLE_DEVICES is "
+                       "\"%s\"" JT_FIX "unset that variable, or use the device \"cpu\"",
+                       name, visible);
+    return jt_fail(err, JT_CAUSE_NO_VISIBLE_DEVICE,
+                   "\"%s\" was asked for, but this machine shows no GPU" JT_FIX
+                   "use the device \"cpu\"; in a container or a batch job, ask for a GPU when "
+                   "starting it",
+                   name);
+}
+
+jt_status jt_platform_device(jt_runtime *runtime, jt_platform *platform, int index, jt_device **out,
+                             jt_error **err)
+{
+    JT_TRY(open_platform(runtime, platform, err));
+    if (index >= 0 && index < platform->device_count) {
+        *out = &platform->devices[index];
+        return JT_OK;
+    }
+    const char *name = platform->backend->name;
+    if (!platform->device_count)
+        return no_gpu(name, err);
+    return jt_fail(err, JT_CAUSE_DEVICE_UNKNOWN,
+                   "there is no device %s:%d" JT_FIX "use an index from 0 to %d", name, index,
+                   platform->device_count - 1);
+}
+
+static jt_status no_amd_backend(const char *what, jt_error **err)
+{
+    return jt_fail(err, JT_CAUSE_BACKEND_UNAVAILABLE,
+                   "%s needs an AMD back end, which jitney " JT_VERSION " does not have" JT_FIX
+                   "use an NVIDIA GPU or the CPU",
+                   what);
+}
+
+jt_status jt_platform_for_arch(jt_runtime *runtime, const char *arch, jt_platform **out,
+                               jt_error **err)
+{
+    for (size_t i = 0; i < JT_PLATFORM_COUNT; i++) {
+        *out = &runtime->platforms[i];
+        if (jt_after(arch, (*out)->backend->arch_prefix))
+            return JT_OK;
+    }
+    if (jt_after(arch, "gfx"))
+        return no_amd_backend(arch, err);
+    return jt_fail(err, JT_CAUSE_ARCH_UNKNOWN,
+                   "\"%s\" is not an architecture" JT_FIX "use \"cpu\" or a name like \"sm_90\"",
+                   arch);
+}
+
+jt_status jt_platform_for_memory(jt_runtime *runtime, int32_t memory, jt_platform **out,
+                                 jt_error **err)
+{
+    if (memory == JT_MEMORY_CUDA_PINNED || memory == JT_MEMORY_ROCM_PINNED)
+        memory = JT_MEMORY_HOST;
+    else if (memory == JT_MEMORY_CUDA_MANAGED)
+        memory = JT_MEMORY_CUDA;
+    for (size_t i = 0; i < JT_PLATFORM_COUNT; i++) {
+        *out = &runtime->platforms[i];
+        if ((*out)->backend->memory == memory)
+            return JT_OK;
+    }
+    if (memory == JT_MEMORY_ROCM)
+        return no_amd_backend("an array in ROCm memory", err);
+    return jt_fail(err, JT_CAUSE_ARGUMENT_DEVICE,
+                   "an array is on a device of DLPack type %d, where jitney cannot run" JT_FIX
+                   "move it to the host or to a CUDA GPU",
+                   memory);
+}
+
+jt_status jt_device_at(jt_runtime *runtime, size_t index, jt_device **out, jt_error **err)
+{
+    *out = NULL;
+    for (size_t i = 0; i < JT_PLATFORM_COUNT; i++) {
+        jt_platform *platform = &runtime->platforms[i];
+        JT_TRY(open_platform(runtime, platform, err));
+        if (index < (size_t)platform->device_count) {
+            *out = &platform->devices[index];
+            break;
+        }
+        index -= (size_t)platform->device_count;
+    }
+    return JT_OK;
+}
+
+/* Whether `name` is `kind` or `kind:index`. */
+static bool names_kind(const char *name, const char *kind, int *index)
+{
+    const char *rest = jt_after(name, kind);
+    *index = 0;
+    if (!rest || !*rest)
+        return rest != NULL;
+    size_t digits = strspn(rest + 1, "0123456789");
+    if (*rest != ':' || digits == 0 || digits > 6 || rest[1 + digits])
+        return false;
+    *index = (int)strtol(rest + 1, NULL, 10);
+    return true;
+}
+
+static jt_status any_gpu(jt_runtime *runtime, int index, jt_device **out, jt_error **err)
+{
+    jt_device *device;
+    JT_TRY(jt_device_at(runtime, (size_t)index, &device, err));
+    if (device && device->place.memory != JT_MEMORY_HOST) {
+        *out = device;
+        return JT_OK;
+    }
+    return index == 0 ? no_gpu("gpu", err)
+                      : jt_platform_device(runtime, &runtime->platforms[0], index, out, err);
+}
+
+jt_status jt_device_get(jt_runtime *runtime, const char *name, jt_device **out, jt_error **err)
+{
+    *out = NULL;
+    if (!name)
+        return jt_device_at(runtime, 0, out, err);
+    int index;
+    for (size_t i = 0; i < JT_PLATFORM_COUNT; i++)
+        if (names_kind(name, backends[i]->name, &index))
+            return jt_platform_device(runtime, &runtime->platforms[i], index, out, err);
+    if (names_kind(name, "gpu", &index))
+        return any_gpu(runtime, index, out, err);
+    if (names_kind(name, "hip", &index))
+        return no_amd_backend("the device \"hip\"", err);
+    return jt_fail(err, JT_CAUSE_DEVICE_UNKNOWN,
+                   "\"%s\" is not a device" JT_FIX "use \"cpu\", \"gpu\", \"cuda\" or \"cuda:1\"",
+                   name);
+}
+
+const char *jt_device_name(const jt_device *device)
+{
+    return device->name;
+}
+
+const char *jt_device_model(const jt_device *device)
+{
+    return device->info.model;
+}
+
+const char *jt_device_arch(const jt_device *device)
+{
+    return device->info.arch;
+}
+
+jt_place jt_device_place(const jt_device *device)
+{
+    return device->place;
+}

@@ -1,0 +1,119 @@
+#include "backend/unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+
+const char *jt_names_at(const jt_names *names, size_t index)
+{
+    size_t kernels = names->kernels.count;
+    return index < kernels ? names->kernels.items[index] : names->variables.items[index - kernels];
+}
+
+void jt_names_free(jt_names *names)
+{
+    jt_strings_free(&names->kernels);
+    jt_strings_free(&names->variables);
+}
+
+bool jt_unit_has_header(const jt_unit *unit, const char *name)
+{
+    for (size_t i = 0; i < unit->header_count; i++)
+        if (strcmp(unit->headers[i].name, name) == 0)
+            return true;
+    bool found = false;
+    for (size_t i = 0; i < unit->include_dirs.count && !found; i++) {
+        char *path = jt_format("%s/%s", unit->include_dirs.items[i], name);
+        found = path && jt_is_file(path);
+        free(path);
+    }
+    return found;
+}
+
+static void write_string_literal(const char *string, jt_text *out)
+{
+    jt_text_add(out, "\"");
+    for (const unsigned char *c = (const unsigned char *)string; *c; c++) {
+        if (*c == '"' || *c == '\\')
+            jt_text_format(out, "\\%c", *c);
+        else if (*c < ' ')
+            jt_text_format(out, "\\%03o", *c);
+        else
+            jt_text_append(out, c, 1);
+    }
+    jt_text_add(out, "\"");
+}
+
+void jt_unit_write(const jt_unit *unit, const char *shown_name, jt_text *out)
+{
+    jt_text_format(out, "#include <jitney/prelude.cuh>\n%s#line 1 ", unit->preamble);
+    write_string_literal(shown_name, out);
+    /* Two line ends, in case the text ends in a backslash. */
+    jt_text_format(out, "\n%s\n\n", unit->text);
+}
+
+void jt_unit_write_probe(const jt_names *names, size_t index, jt_text *out)
+{
+    jt_text_format(out, "&__jt_probe<%zu, decltype(__jt_describe_%s(&%s))>", index,
+                   index < names->kernels.count ? "kernel" : "variable", jt_names_at(names, index));
+}
+
+jt_status jt_unit_rejected(const jt_unit *unit, const char *arch, const char *log, jt_error **err)
+{
+    static const char missing_header_fix[] =
+        "pass the header's folder in include_dirs, or its text in headers. NVIDIA's own headers "
+        "come with the toolkit, or with pip install \"jitney[cuda13]\" or \"jitney[cuda12]\"";
+    static const struct {
+        const char *words;
+        jt_cause cause;
+        const char *fix;
+    } signs[] = {
+        {"not supported on the CPU back end", JT_CAUSE_CPU_UNSUPPORTED,
+         "run this kernel on a GPU, or put that part under #ifndef JT_CPU"},
+        {"open source file", JT_CAUSE_HEADER_MISSING, missing_header_fix},
+        {": No such file or directory", JT_CAUSE_HEADER_MISSING, missing_header_fix},
+        {"' file not found", JT_CAUSE_HEADER_MISSING, missing_header_fix},
+        {"parameter space overflowed", JT_CAUSE_PARAMETER_SPACE_OVERFLOW,
+         "pass large values through a pointer, and many arrays as one jt::ragged"},
+    };
+    const char *name = unit->path ? unit->path : "the source";
+    int length = (int)strlen(log);
+    while (length && log[length - 1] == '\n')
+        length--;
+    for (size_t i = 0; i < JT_COUNT(signs); i++)
+        if (strstr(log, signs[i].words))
+            return jt_fail(err, signs[i].cause, "%s does not compile for %s:\n%.*s" JT_FIX "%s",
+                           name, arch, length, log, signs[i].fix);
+    return jt_fail(err, JT_CAUSE_COMPILE_FAILED, "%s does not compile for %s:\n%.*s", name, arch,
+                   length, log);
+}
+
+const char *jt_embedded_name(const char *path, const char *root)
+{
+    const char *name = jt_after(path, "common/");
+    return name ? name : jt_after(path, root);
+}
+
+void jt_object_add_global(jt_object *object, const jt_elf *elf, const jt_elf_symbol *symbol)
+{
+    jt_strings_add(&object->globals, symbol->name);
+    if (jt_elf_holds_address(elf, symbol))
+        jt_strings_add(&object->anchored, symbol->name);
+}
+
+bool jt_object_failed(const jt_object *object)
+{
+    return object->code.failed || object->symbols.failed || object->descriptions.failed ||
+           object->globals.failed || object->anchored.failed || object->dependencies.failed;
+}
+
+void jt_object_free(jt_object *object)
+{
+    jt_text_free(&object->code);
+    jt_strings_free(&object->symbols);
+    jt_strings_free(&object->descriptions);
+    jt_strings_free(&object->globals);
+    jt_strings_free(&object->anchored);
+    jt_strings_free(&object->dependencies);
+}

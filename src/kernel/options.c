@@ -1,0 +1,125 @@
+/* Reads compiler options in NVRTC's spellings. Those that bear on which files are read, or that
+ * would disturb jitney's own headers, are taken out of the compiler's hands. */
+#include <ctype.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "kernel/source.h"
+
+typedef enum option_kind {
+    DEFINE,
+    UNDEFINE,
+    INCLUDE_DIR,
+    PRE_INCLUDE,
+    STANDARD,
+    ARCH,
+    PTXAS
+} option_kind;
+
+static const struct {
+    const char *flag;
+    option_kind kind;
+} flags[] = {
+    {"--define-macro", DEFINE},
+    {"-D", DEFINE},
+    {"--undefine-macro", UNDEFINE},
+    {"-U", UNDEFINE},
+    {"--include-path", INCLUDE_DIR},
+    {"-I", INCLUDE_DIR},
+    {"--pre-include", PRE_INCLUDE},
+    {"-include", PRE_INCLUDE},
+    {"--std", STANDARD},
+    {"-std", STANDARD},
+    {"--gpu-architecture", ARCH},
+    {"-arch", ARCH},
+    {"--ptxas-options", PTXAS},
+    {"-Xptxas", PTXAS},
+};
+
+static size_t identifier_length(const char *text)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_')
+        length++;
+    return isdigit((unsigned char)*text) ? 0 : length;
+}
+
+/* Macros follow the prelude, so that -DN=4 or -DT=float cannot break it. Those that are meant for
+ * headers, by their names, go before it. */
+static bool define(const char *macro, jt_unit *unit, jt_text *preamble)
+{
+    size_t name = identifier_length(macro), head = strcspn(macro, "=");
+    bool has_parameters = name < head && macro[name] == '(' && macro[head - 1] == ')';
+    if (name == 0 || (name != head && !has_parameters) || strstr(macro, "/*") ||
+        jt_ends_with(macro, "\\") || jt_after(macro, "JT_"))
+        return false;
+    if (jt_after(macro, "__") || (name == strlen("NDEBUG") && jt_after(macro, "NDEBUG")))
+        jt_strings_add(&unit->macros, macro);
+    else
+        jt_text_format(preamble, "#undef %.*s\n#define %.*s %s\n", (int)name, macro, (int)head,
+                       macro, macro[head] ? macro + head + 1 : "1");
+    return true;
+}
+
+static bool apply(option_kind kind, const char *value, jt_unit *unit, jt_text *preamble)
+{
+    if (!*value || strpbrk(value, "\n\r"))
+        return false;
+    switch (kind) {
+    case DEFINE:
+        return define(value, unit, preamble);
+    case UNDEFINE:
+        jt_text_format(preamble, "#undef %s\n", value);
+        return identifier_length(value) == strlen(value);
+    case INCLUDE_DIR:
+        jt_strings_adopt(&unit->include_dirs, jt_path_absolute(value));
+        return true;
+    case PRE_INCLUDE:
+        jt_text_format(preamble, "#include \"%s\"\n", value);
+        return !strchr(value, '"');
+    case STANDARD: /* jitney's headers need C++17, which also takes code for the older ones */
+        if (jt_after(value, "c++2"))
+            jt_strings_adopt(&unit->options, jt_format("-std=%s", value));
+        return jt_after(value, "c++") != NULL;
+    case ARCH:
+        jt_strings_adopt(&unit->options, jt_format("-arch=%s", value));
+        return true;
+    case PTXAS:
+        jt_strings_adopt(&unit->options, jt_format("--ptxas-options=%s", value));
+        return true;
+    }
+    return false;
+}
+
+/* Advances *index past the option, and past its value where that stands apart. */
+static bool read_option(const jt_source *source, size_t *index, jt_unit *unit, jt_text *preamble)
+{
+    const char *option = source->options[(*index)++];
+    for (size_t i = 0; i < JT_COUNT(flags); i++) {
+        const char *value = jt_after(option, flags[i].flag);
+        if (!value)
+            continue;
+        if (!*value && *index < source->option_count)
+            value = source->options[(*index)++];
+        else
+            value += strspn(value, "= ");
+        return apply(flags[i].kind, value, unit, preamble);
+    }
+    jt_strings_add(&unit->options, option);
+    return option[0] == '-' && option[1] != '\0';
+}
+
+jt_status jt_options_read(const jt_source *source, jt_unit *unit, jt_text *preamble, jt_error **err)
+{
+    for (size_t index = 0; index < source->option_count;) {
+        const char *option = source->options[index];
+        if (!read_option(source, &index, unit, preamble))
+            return jt_fail(
+                err, JT_CAUSE_OPTION_INVALID,
+                "the option \"%s\" is not well formed" JT_FIX
+                "give each option as one string in NVRTC's spelling, such as \"-DN=4\" or "
+                "\"--maxrregcount=32\"; macros that start with JT_ are jitney's",
+                option);
+    }
+    return JT_OK;
+}

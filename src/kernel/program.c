@@ -1,0 +1,70 @@
+#include "kernel/program.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_RETIRED = 256
+};
+
+static jt_status load(jt_build *build, const jt_work *work, jt_program **list, jt_error **err)
+{
+    jt_context *context = work->scope.context;
+    jt_device *device = context->device;
+    if (!work->captured)
+        jt_context_unload_retired(context, MOST_RETIRED);
+
+    jt_program *program = calloc(1, sizeof *program);
+    jt_retired_code *loaded = calloc(1, sizeof *loaded);
+    jt_status status =
+        program && loaded
+            ? device->backend->load(device->driver, &build->object.code, &loaded->code, err)
+            : jt_no_memory(err);
+    if (status != JT_OK) {
+        free(program);
+        free(loaded);
+        return status;
+    }
+    program->next = *list;
+    program->build = build;
+    program->context = context;
+    program->loaded = loaded;
+    *list = program;
+    return JT_OK;
+}
+
+jt_status jt_program_get(jt_build *build, const jt_work *work, jt_program **owned, jt_program **out,
+                         jt_error **err)
+{
+    if (jt_build_has_globals(build)) {
+        JT_TRY(load(build, work, owned, err));
+        *out = *owned;
+        return JT_OK;
+    }
+    pthread_mutex_lock(&build->lock);
+    jt_program *program = build->programs;
+    while (program && program->context != work->scope.context)
+        program = program->next;
+    jt_status status = program ? JT_OK : load(build, work, &build->programs, err);
+    *out = program ? program : build->programs;
+    pthread_mutex_unlock(&build->lock);
+    return status;
+}
+
+void jt_programs_retire(jt_program *list)
+{
+    for (jt_program *next; list; list = next) {
+        next = list->next;
+        if (atomic_load(&list->in_graph))
+            free(list->loaded);
+        else
+            jt_context_retire_code(list->context, list->loaded);
+        free(list);
+    }
+}
+
+bool jt_program_variable(const jt_program *program, const char *symbol, void **address,
+                         size_t *bytes)
+{
+    jt_device *device = program->context->device;
+    return device->backend->variable(device->driver, program->loaded->code, symbol, address, bytes);
+}

@@ -1,0 +1,219 @@
+#include "kernel/source.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/options.h"
+
+enum {
+    LARGEST_SOURCE = 256 << 20,
+    LONGEST_NAME = 4096
+};
+
+static const char *without_byte_order_mark(const char *text)
+{
+    const char *rest = jt_after(text, "\xef\xbb\xbf");
+    return rest ? rest : text;
+}
+
+static jt_status read_text(const jt_source *source, jt_unit *unit, jt_error **err)
+{
+    jt_text file = {0};
+    jt_status status = JT_OK;
+    int problem =
+        source->text || !source->path ? 0 : jt_file_read(source->path, LARGEST_SOURCE, &file);
+    if (!source->text && !source->path)
+        status = jt_fail(err, JT_CAUSE_SOURCE_UNREADABLE,
+                         "there is no source" JT_FIX "give its text or its path");
+    else if (problem == ENOMEM)
+        status = jt_no_memory(err);
+    else if (problem)
+        status =
+            jt_fail(err, JT_CAUSE_SOURCE_UNREADABLE, "cannot read %s: %s" JT_FIX "check the path",
+                    source->path, strerror(problem));
+    else if (strlen(jt_text_string(&file)) != file.size)
+        status =
+            jt_fail(err, JT_CAUSE_SOURCE_UNREADABLE,
+                    "%s holds NUL bytes, so it is binary or UTF-16" JT_FIX "save it as UTF-8 text",
+                    source->path);
+    else if (!(unit->text = strdup(
+                   without_byte_order_mark(source->text ? source->text : jt_text_string(&file)))))
+        status = jt_no_memory(err);
+    jt_text_free(&file);
+    return status;
+}
+
+/* On the CPU each header becomes a file in a temporary folder, which it must not leave. */
+static bool is_header_name(const char *name)
+{
+    for (const char *part = name;; part++) {
+        size_t length = strcspn(part, "/");
+        if (length == 0 || (length <= 2 && strspn(part, ".") == length) ||
+            strpbrk(part, "\"<>\\\n\r"))
+            return false;
+        part += length;
+        if (!*part)
+            return !jt_after(name, "jitney/");
+    }
+}
+
+static jt_status read_headers(const jt_source *source, jt_unit *unit, jt_error **err)
+{
+    if (!(unit->headers = calloc(source->header_count + 1, sizeof *unit->headers)))
+        return jt_no_memory(err);
+    for (size_t i = 0; i < source->header_count; i++) {
+        const jt_header *header = &source->headers[i];
+        bool repeated = false;
+        for (size_t earlier = 0; header->name && earlier < i; earlier++)
+            repeated |= strcmp(source->headers[earlier].name, header->name) == 0;
+        if (!header->name || !header->text || repeated || !is_header_name(header->name))
+            return jt_fail(err, JT_CAUSE_NAME_INVALID,
+                           "\"%s\" cannot be a header's name" JT_FIX
+                           "give each header a text and a relative name of its own, such as "
+                           "\"util/math.h\", with no \".\" or \"..\" in it and outside jitney/",
+                           header->name ? header->name : "");
+        jt_header *copy = &unit->headers[unit->header_count++];
+        *copy = (jt_header){strdup(header->name), strdup(without_byte_order_mark(header->text))};
+        if (!copy->name || !copy->text)
+            return jt_no_memory(err);
+    }
+    return JT_OK;
+}
+
+static void hash_strings(jt_hasher *hasher, const jt_strings *list)
+{
+    jt_hasher_field(hasher, &list->count, sizeof list->count);
+    for (size_t i = 0; i < list->count; i++)
+        jt_hasher_string(hasher, list->items[i]);
+}
+
+static jt_digest digest_of(const jt_unit *unit)
+{
+    jt_hasher hasher = jt_hasher_start();
+    jt_hasher_string(&hasher, unit->text);
+    jt_hasher_string(&hasher, unit->path ? unit->path : "");
+    jt_hasher_string(&hasher, unit->preamble);
+    hash_strings(&hasher, &unit->macros);
+    hash_strings(&hasher, &unit->options);
+    hash_strings(&hasher, &unit->include_dirs);
+    for (size_t i = 0; i < unit->header_count; i++) {
+        jt_hasher_string(&hasher, unit->headers[i].name);
+        jt_hasher_string(&hasher, unit->headers[i].text);
+    }
+    return jt_hasher_finish(&hasher);
+}
+
+jt_status jt_source_read(const jt_source *source, jt_checked_source *out, jt_error **err)
+{
+    jt_unit *unit = &out->unit;
+    JT_TRY(jt_options_check(source->size, sizeof *source, "jt_source", err));
+    JT_TRY(read_text(source, unit, err));
+    JT_TRY(read_headers(source, unit, err));
+    JT_TRY(jt_outline_scan(unit->text, &out->outline, err));
+
+    /* Made absolute now, since the working folder may change before the first launch. */
+    unit->path = source->path ? jt_path_absolute(source->path) : NULL;
+    unit->folder = unit->path ? jt_path_parent(unit->path) : jt_path_absolute(".");
+    for (size_t i = 0; i < source->include_dir_count; i++)
+        jt_strings_adopt(&unit->include_dirs, jt_path_absolute(source->include_dirs[i]));
+
+    out->checks_indices = source->check;
+    if (source->check)
+        jt_strings_add(&unit->macros, "JT_CHECK");
+    if (out->outline.defines_stdint)
+        jt_strings_add(&unit->macros, "JT_OWN_STDINT");
+    jt_text preamble = {0};
+    jt_status status = jt_options_read(source, unit, &preamble, err);
+    unit->preamble = jt_text_take(&preamble);
+    JT_TRY(status);
+    if (!unit->preamble || !unit->folder || (source->path && !unit->path) || unit->macros.failed ||
+        unit->options.failed || unit->include_dirs.failed)
+        return jt_no_memory(err);
+    out->digest = digest_of(unit);
+    return JT_OK;
+}
+
+void jt_source_free(jt_checked_source *source)
+{
+    jt_unit *unit = &source->unit;
+    for (size_t i = 0; i < unit->header_count; i++) {
+        free((char *)unit->headers[i].name);
+        free((char *)unit->headers[i].text);
+    }
+    free(unit->headers);
+    free(unit->text);
+    free(unit->path);
+    free(unit->folder);
+    free(unit->preamble);
+    jt_strings_free(&unit->macros);
+    jt_strings_free(&unit->options);
+    jt_strings_free(&unit->include_dirs);
+    jt_outline_free(&source->outline);
+}
+
+jt_status jt_source_includes(const jt_checked_source *source, const jt_strings *system_dirs,
+                             jt_includes *out, jt_error **err)
+{
+    const jt_unit *unit = &source->unit;
+    char *text = jt_format("%s%s", unit->preamble, unit->text);
+    jt_include_query query = {
+        text, unit->folder, unit->headers, unit->header_count, &unit->include_dirs, system_dirs};
+    jt_status status = text ? jt_includes_scan(&query, out, err) : jt_no_memory(err);
+    free(text);
+    return status;
+}
+
+static bool is_word_character(char c)
+{
+    return isalnum((unsigned char)c) || c == '_' || c == '$' || (unsigned char)c >= 0x80;
+}
+
+/* A qualified name, and perhaps one list of template arguments at its end. Nothing that it allows
+ * can end the expression that it is put into, or start a comment or a literal. */
+static bool is_name(const char *name)
+{
+    const char *at = name;
+    do {
+        if (!is_word_character(*at) || isdigit((unsigned char)*at))
+            return false;
+        while (is_word_character(*at))
+            at++;
+    } while (jt_after(at, "::") && (at += 2));
+    if (*at != '<')
+        return !*at;
+
+    int angles = 0, rounds = 0;
+    do {
+        if (!is_word_character(*at) && (!*at || !strchr("<>():, *&+-.", *at)))
+            return false;
+        angles += (*at == '<') - (*at == '>');
+        rounds += (*at == '(') - (*at == ')');
+        at++;
+    } while (angles > 0 && rounds >= 0);
+    return !*at && rounds == 0;
+}
+
+jt_status jt_name_read(const char *name, char **out, jt_error **err)
+{
+    jt_text tidy = {0};
+    for (const char *at = name; *at && tidy.size <= LONGEST_NAME; at++)
+        if (*at != ' ' ||
+            (tidy.size && is_word_character(tidy.data[tidy.size - 1]) && is_word_character(at[1])))
+            jt_text_append(&tidy, at, 1);
+
+    const char *text = jt_text_string(&tidy), *relative = jt_after(text, "::");
+    text = relative ? relative : text;
+    jt_status status = JT_OK;
+    if (!tidy.failed && (tidy.size > LONGEST_NAME || !is_name(text)))
+        status = jt_fail(err, JT_CAUSE_NAME_INVALID,
+                         "\"%.200s\" is not the name of a kernel or a variable" JT_FIX
+                         "use a name like \"saxpy\", \"ns::saxpy\" or \"scale<float>\"",
+                         name);
+    else if (tidy.failed || !(*out = strdup(text)))
+        status = jt_no_memory(err);
+    jt_text_free(&tidy);
+    return status;
+}

@@ -1,0 +1,21 @@
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC jitney_static jitney_private m)
+
+function(jitney_test name)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
+                       ENVIRONMENT JITNEY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+endfunction()
+
+file(GLOB_RECURSE programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
+foreach(program IN LISTS programs)
+  string(REGEX REPLACE "/test_|/" "_" name ${program})
+  string(REGEX REPLACE "\\.c$" "" name ${name})
+  add_executable(${name} ${program})
+  target_link_libraries(${name} PRIVATE test_support)
+  jitney_test(${name})
+endforeach()
+
+jitney_test(saxpy)

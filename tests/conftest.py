@@ -1,0 +1,94 @@
+"""Fixtures for the whole suite. JITNEY_TEST_TOOLKITS lists further CUDA installs to compile with."""
+
+import os
+import pickle
+import shutil
+import tempfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support.children import run_python
+
+import jitney as jt
+
+SEED = int(os.environ.setdefault("JITNEY_TEST_SEED", str(int.from_bytes(os.urandom(4)))))
+TOOLKITS = [path for path in os.environ.get("JITNEY_TEST_TOOLKITS", "").split(":") if path]
+
+
+def pytest_configure(config):
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    if not hasattr(config, "workerinput"):
+        cache = os.environ["JITNEY_CACHE_DIR"] = tempfile.mkdtemp(prefix="jitney-tests-")
+        config.add_cleanup(lambda: shutil.rmtree(cache, ignore_errors=True))
+
+
+def pytest_report_header():
+    return f"jitney devices: {', '.join(jt.devices())}; repeat with JITNEY_TEST_SEED={SEED}"
+
+
+@pytest.fixture
+def rng(request):
+    return np.random.default_rng([SEED, zlib.crc32(request.node.nodeid.encode())])
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    if jt.devices() == ["cpu"]:
+        pytest.skip("this machine has no NVIDIA GPU")
+    return "cuda"
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    return "cpu" if request.param == "cpu" else request.getfixturevalue("gpu")
+
+
+@pytest.fixture(scope="session")
+def needs_nvrtc():
+    try:
+        jt.kernel("__global__ void nothing() {}").compile("sm_90")
+    except jt.SetupError as error:
+        pytest.skip(f"no usable NVRTC: {error.message}")
+
+
+@pytest.fixture(params=[None, *TOOLKITS], ids=lambda path: Path(path).name if path else "found")
+def compile_with_nvrtc(request):
+    """compile_with_nvrtc(source, name=None, arch="sm_90") gives a cubin from each NVRTC in turn."""
+
+    def compile_here(source, name=None, arch="sm_90"):
+        return jt.kernel(source, name).compile(arch)
+
+    def compile_in_child(source, name=None, arch="sm_90"):
+        program = f"""
+            import jitney as jt, pickle
+            try:
+                result = jt.kernel({source!r}, {name!r}).compile({arch!r})
+            except jt.Error as error:
+                result = error
+            print(pickle.dumps(result).hex())
+        """
+        result = pickle.loads(
+            bytes.fromhex(run_python(program, JITNEY_TOOLKIT=request.param).stdout)
+        )
+        if isinstance(result, jt.Error):
+            raise result
+        return result
+
+    if request.param is None:
+        request.getfixturevalue("needs_nvrtc")
+    return compile_in_child if request.param else compile_here
+
+
+@pytest.fixture(scope="session")
+def build_dir():
+    return Path(os.environ.get("JITNEY_BUILD") or Path(jt.__file__).parents[2])
+
+
+@pytest.fixture(scope="session")
+def jitney_program(build_dir):
+    program = build_dir / "jitney"
+    found = program if program.is_file() else shutil.which("jitney")
+    assert found, "the jitney program has not been built"
+    return Path(found)

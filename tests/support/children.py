@@ -1,0 +1,30 @@
+"""Python in a fresh process, for what depends on the environment or on start-up."""
+
+import os
+import subprocess
+import sys
+import textwrap
+
+
+def python_command(program):
+    return [sys.executable, "-c", textwrap.dedent(program)]
+
+
+def environment(**variables):
+    """This process's, with changes. None removes a variable."""
+    merged = {**os.environ, **variables}
+    return {name: str(value) for name, value in merged.items() if value is not None}
+
+
+def run_python(program, *, cwd=None, **variables):
+    """Fails the test unless the program succeeds."""
+    child = subprocess.run(
+        python_command(program),
+        env=environment(**variables),
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        timeout=240,
+    )
+    assert child.returncode == 0, f"exit {child.returncode}\n{child.stdout}\n{child.stderr}"
+    return child
