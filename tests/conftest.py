@@ -1,4 +1,4 @@
-"""Fixtures for the whole suite. JITNEY_TEST_TOOLKITS lists further CUDA installs to compile with."""
+"""Fixtures for the whole suite. JITNEY_TEST_TOOLKITS lists more CUDA installs to compile with."""
 
 import os
 import pickle
@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.children import run_python
 
 import jitney as jt
+
+from support.children import run_python
 
 SEED = int(os.environ.setdefault("JITNEY_TEST_SEED", str(int.from_bytes(os.urandom(4)))))
 TOOLKITS = [path for path in os.environ.get("JITNEY_TEST_TOOLKITS", "").split(":") if path]

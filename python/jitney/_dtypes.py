@@ -98,8 +98,9 @@ def array_of_numbers(numbers: Any, dtype: Any = None) -> Any:
         with numpy.errstate(over="raise"):
             return numpy.asarray(numbers, dtype)
     except (TypeError, ValueError, ArithmeticError) as error:
+        wanted = "an array" if dtype is None else f"an array of {dtype}"
         raise ArgumentError(
-            f"{numbers!r:.80} does not make an array{'' if dtype is None else f' of {dtype}'}: {error}",
+            f"{numbers!r:.80} does not make {wanted}: {error}",
             "argument-range" if isinstance(error, ArithmeticError) else "argument-type",
             "pass a rectangular list of numbers that fit the type",
         ) from error

@@ -17,18 +17,32 @@ void jt_names_free(jt_names *names)
     jt_strings_free(&names->variables);
 }
 
+static bool holds_file(const char *folder, const char *name)
+{
+    char *path = jt_format("%s/%s", folder, name);
+    bool found = path && jt_is_file(path);
+    free(path);
+    return found;
+}
+
+void jt_unit_add_include_dir(jt_unit *unit, const char *path)
+{
+    bool is_toolkit =
+        holds_file(path, "cuda_runtime_api.h") ||
+        (holds_file(path, "../cuda_runtime_api.h") && holds_file(path, "cub/cub.cuh"));
+    jt_strings_adopt(is_toolkit ? &unit->toolkit_dirs : &unit->include_dirs,
+                     jt_path_absolute(path));
+}
+
 bool jt_unit_has_header(const jt_unit *unit, const char *name)
 {
     for (size_t i = 0; i < unit->header_count; i++)
         if (strcmp(unit->headers[i].name, name) == 0)
             return true;
-    bool found = false;
-    for (size_t i = 0; i < unit->include_dirs.count && !found; i++) {
-        char *path = jt_format("%s/%s", unit->include_dirs.items[i], name);
-        found = path && jt_is_file(path);
-        free(path);
-    }
-    return found;
+    for (size_t i = 0; i < unit->include_dirs.count; i++)
+        if (holds_file(unit->include_dirs.items[i], name))
+            return true;
+    return false;
 }
 
 static void write_string_literal(const char *string, jt_text *out)

@@ -16,6 +16,7 @@ typedef struct jt_unit {
     jt_strings macros; /* NAME or NAME=value, defined before the prelude */
     jt_strings options;
     jt_strings include_dirs;
+    jt_strings toolkit_dirs; /* those of the user's that hold a toolkit's headers: searched later */
     jt_header *headers;
     size_t header_count;
 } jt_unit;
@@ -47,6 +48,9 @@ static inline size_t jt_names_count(const jt_names *names)
 const char *jt_names_at(const jt_names *names, size_t index);
 void jt_names_free(jt_names *names);
 
+/* Kernels written for other tools often name the toolkit's own folder. Its headers must not hide
+ * the CPU's versions of them, and are too many to read for a cache key. */
+void jt_unit_add_include_dir(jt_unit *unit, const char *path);
 /* Whether the user supplies a header of that name, which then replaces jitney's stand-in. */
 bool jt_unit_has_header(const jt_unit *unit, const char *name);
 /* Appends the prelude, the preamble and the text, under the user's own name and line numbers. */

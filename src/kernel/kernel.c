@@ -198,6 +198,7 @@ static jt_status fill_binding(jt_kernel *kernel, const jt_work *work, jt_binding
     JT_TRY(make_resident(kernel, binding->instance, work, &name, err));
     binding->moves = atomic_load(&binding->instance->moves);
     binding->program = binding->instance->home;
+    binding->instance->has_run = true;
 
     const jt_build *build = binding->program->build;
     const char *symbol = build->object.symbols.items[jt_build_index(build, name, false)];

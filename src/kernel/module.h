@@ -16,6 +16,7 @@ typedef struct jt_instance {
     jt_program *owned; /* old homes too, since work in flight may use them */
     struct jt_variable *variables;
     atomic_uint moves;
+    bool has_run; /* a kernel has been bound, so variables may have been written */
 } jt_instance;
 
 typedef struct jt_kept_build {

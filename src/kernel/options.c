@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "kernel/source.h"
 
 typedef enum option_kind {
@@ -72,7 +71,7 @@ static bool apply(option_kind kind, const char *value, jt_unit *unit, jt_text *p
         jt_text_format(preamble, "#undef %s\n", value);
         return identifier_length(value) == strlen(value);
     case INCLUDE_DIR:
-        jt_strings_adopt(&unit->include_dirs, jt_path_absolute(value));
+        jt_unit_add_include_dir(unit, value);
         return true;
     case PRE_INCLUDE:
         jt_text_format(preamble, "#include \"%s\"\n", value);

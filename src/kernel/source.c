@@ -99,6 +99,7 @@ static jt_digest digest_of(const jt_unit *unit)
     hash_strings(&hasher, &unit->macros);
     hash_strings(&hasher, &unit->options);
     hash_strings(&hasher, &unit->include_dirs);
+    hash_strings(&hasher, &unit->toolkit_dirs);
     for (size_t i = 0; i < unit->header_count; i++) {
         jt_hasher_string(&hasher, unit->headers[i].name);
         jt_hasher_string(&hasher, unit->headers[i].text);
@@ -118,7 +119,7 @@ jt_status jt_source_read(const jt_source *source, jt_checked_source *out, jt_err
     unit->path = source->path ? jt_path_absolute(source->path) : NULL;
     unit->folder = unit->path ? jt_path_parent(unit->path) : jt_path_absolute(".");
     for (size_t i = 0; i < source->include_dir_count; i++)
-        jt_strings_adopt(&unit->include_dirs, jt_path_absolute(source->include_dirs[i]));
+        jt_unit_add_include_dir(unit, source->include_dirs[i]);
 
     out->checks_indices = source->check;
     if (source->check)
@@ -130,7 +131,7 @@ jt_status jt_source_read(const jt_source *source, jt_checked_source *out, jt_err
     unit->preamble = jt_text_take(&preamble);
     JT_TRY(status);
     if (!unit->preamble || !unit->folder || (source->path && !unit->path) || unit->macros.failed ||
-        unit->options.failed || unit->include_dirs.failed)
+        unit->options.failed || unit->include_dirs.failed || unit->toolkit_dirs.failed)
         return jt_no_memory(err);
     out->digest = digest_of(unit);
     return JT_OK;
@@ -151,6 +152,7 @@ void jt_source_free(jt_checked_source *source)
     jt_strings_free(&unit->macros);
     jt_strings_free(&unit->options);
     jt_strings_free(&unit->include_dirs);
+    jt_strings_free(&unit->toolkit_dirs);
     jt_outline_free(&source->outline);
 }
 
@@ -159,9 +161,14 @@ jt_status jt_source_includes(const jt_checked_source *source, const jt_strings *
 {
     const jt_unit *unit = &source->unit;
     char *text = jt_format("%s%s", unit->preamble, unit->text);
+    jt_strings stamped = {0};
+    jt_strings_add_all(&stamped, &unit->toolkit_dirs);
+    jt_strings_add_all(&stamped, system_dirs);
     jt_include_query query = {
-        text, unit->folder, unit->headers, unit->header_count, &unit->include_dirs, system_dirs};
-    jt_status status = text ? jt_includes_scan(&query, out, err) : jt_no_memory(err);
+        text, unit->folder, unit->headers, unit->header_count, &unit->include_dirs, &stamped};
+    jt_status status =
+        text && !stamped.failed ? jt_includes_scan(&query, out, err) : jt_no_memory(err);
+    jt_strings_free(&stamped);
     free(text);
     return status;
 }

@@ -87,6 +87,12 @@ static jt_status describe(jt_variable *variable, jt_instance *instance, const jt
     array->give_back = give_back;
     if (instance->home && find_in(instance->home, variable, &array->view.tensor.data))
         return JT_OK;
+    /* A compiler may drop a static variable that kernels only write, and the writes with it. */
+    if (instance->has_run && !type.is_const)
+        return jt_fail(err, JT_CAUSE_MODULE_PINNED,
+                       "the module has already run, and the compiler left %s out of it" JT_FIX
+                       "get the variable before the first launch, or declare it without static",
+                       variable->name);
     JT_TRY(jt_instance_move(module, instance, build, work, variable->name, err));
     if (find_in(instance->home, variable, &array->view.tensor.data))
         return JT_OK;

@@ -109,6 +109,8 @@ void jt_cpu_command(const jt_cpu *cpu, const jt_unit *unit, const char *folder, 
     for (size_t i = 0; i < unit->include_dirs.count; i++)
         add_path(argv, "-I", unit->include_dirs.items[i], NULL);
     add_path(argv, "-isystem", folder, JT_CPU_OWN_HEADERS);
+    for (size_t i = 0; i < unit->toolkit_dirs.count; i++)
+        add_path(argv, "-idirafter", unit->toolkit_dirs.items[i], NULL);
 
     jt_strings_adopt(argv, jt_format("-fmacro-prefix-map=%s/" JT_CPU_USER_FILES "/=", folder));
     add_path(argv, "-MF", folder, JT_CPU_DEPENDENCIES);

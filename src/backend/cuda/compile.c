@@ -41,7 +41,8 @@ static void list_options(const jt_nvrtc *nvrtc, const char *arch, const jt_unit 
     for (size_t i = 0; i < unit->macros.count; i++)
         jt_strings_adopt(out, jt_format("-D%s", unit->macros.items[i]));
 
-    const jt_strings *folders[] = {&unit->include_dirs, &nvrtc->toolkit->include_dirs};
+    const jt_strings *folders[] = {&unit->include_dirs, &unit->toolkit_dirs,
+                                   &nvrtc->toolkit->include_dirs};
     for (size_t kind = 0; kind < JT_COUNT(folders); kind++)
         for (size_t i = 0; i < folders[kind]->count; i++)
             jt_strings_adopt(out, jt_format("--include-path=%s", folders[kind]->items[i]));
@@ -72,7 +73,8 @@ static jt_status create_program(const jt_nvrtc *nvrtc, const jt_unit *unit, jt_n
 
     jt_text source = {0}, location = {0};
     jt_unit_write(unit, unit->path ? unit->path : JT_UNNAMED_SOURCE, &source);
-    jt_text_format(&location, "%s/%s", unit->folder, JT_UNNAMED_SOURCE);
+    jt_text_format(&location, "%s/%s", unit->folder,
+                   unit->path ? basename(unit->path) : JT_UNNAMED_SOURCE);
     bool created =
         !source.failed && !location.failed &&
         nvrtc->api.create(out, source.data, location.data, count, texts, names) == JT_NVRTC_SUCCESS;

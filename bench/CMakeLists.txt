@@ -1,0 +1,10 @@
+# The benchmarks' C parts, which bench/run.py loads with ctypes.
+add_library(bench_launch MODULE launch.c)
+target_link_libraries(bench_launch PRIVATE jitney)
+
+find_package(OpenMP QUIET COMPONENTS C)
+if(OpenMP_C_FOUND)
+  add_library(bench_saxpy MODULE saxpy.c)
+  target_compile_options(bench_saxpy PRIVATE -O3 $<IF:$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>,-march=native,-mcpu=native>)
+  target_link_libraries(bench_saxpy PRIVATE OpenMP::OpenMP_C)
+endif()

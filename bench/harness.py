@@ -1,0 +1,73 @@
+"""Timers and table rows for the benchmarks."""
+
+import ctypes
+import importlib
+import os
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jitney as jt
+
+
+class Unavailable(Exception):
+    """This machine cannot run a benchmark. The text says why."""
+
+
+@dataclass
+class Row:
+    work: str
+    ours: str
+    peer: str
+    ratio: str = ""
+    target: str = ""
+    met: bool = True
+
+
+def duration(seconds: float) -> str:
+    unit, scale = ("µs", 1e6) if seconds < 1e-4 else ("ms", 1e3) if seconds < 0.5 else ("s", 1)
+    return f"{seconds * scale:.3g} {unit}"
+
+
+def at_most(target: float, work: str, ours: float, peer: float, peer_name: str) -> Row:
+    """A row whose ratio is jitney's time over the peer's."""
+    ratio = ours / peer
+    peer_text = f"{peer_name}: {duration(peer)}"
+    return Row(work, duration(ours), peer_text, f"{ratio:.2f}", f"≤ {target}", ratio <= target)
+
+
+def race(
+    runs: Sequence[Callable[[], object]], rounds: int, drain: Callable[[], object] = lambda: None
+) -> list[float]:
+    """The median time of each run. They take turns, so that drift touches all alike, and `drain`
+    is called, untimed, before each."""
+    times: list[list[float]] = [[] for _ in runs]
+    for _ in range(rounds + 1):
+        for run, record in zip(runs, times, strict=True):
+            drain()
+            start = time.perf_counter()
+            run()
+            record.append(time.perf_counter() - start)
+    return [statistics.median(record[1:]) for record in times]
+
+
+def need_gpu() -> None:
+    if jt.devices() == ["cpu"]:
+        raise Unavailable("no GPU")
+
+
+def need(package: str) -> Any:
+    try:
+        return importlib.import_module(package)
+    except ImportError as error:
+        raise Unavailable(f"no {package}") from error
+
+
+def need_library(name: str) -> ctypes.CDLL:
+    path = Path(os.environ.get("JITNEY_BUILD", "build")) / "bench" / f"libbench_{name}.so"
+    if not path.exists():
+        raise Unavailable(f"{path.name} was not built")
+    return ctypes.CDLL(str(path))
