@@ -8,11 +8,12 @@ import pytest
 
 import jitney as jt
 
-from support.gpu import add, add_to_pieces
+from support.gpu import add, add_to_pieces, kernels
 
 
 @pytest.fixture
 def torch(gpu):
+    kernels()
     return pytest.importorskip("torch")
 
 
@@ -64,6 +65,7 @@ def test_ragged_arguments_replay_after_their_objects_are_gone(torch, form):
 
 def test_cupy_capture_of_a_blocking_stream(gpu):
     cupy = pytest.importorskip("cupy")
+    kernels()
     pieces = [cupy.asarray(np.zeros(n, "f")) for n in range(1, 20)]
     doomed = jt.zeros(10, "float32", "cuda")
     with cupy.cuda.Stream() as stream:
