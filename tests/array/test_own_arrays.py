@@ -15,7 +15,9 @@ from support.libraries import LIBRARIES, WRITABLE_LIBRARIES, library
 RECORD = np.dtype([("a", "i1"), ("b", "f8", (2,))], align=True)
 
 
-@pytest.mark.parametrize("shape", [5, np.int8(5), (), (0,), [2, 0, 3], (2, 3, 4)], ids=str)
+@pytest.mark.parametrize(
+    "shape", [5, np.int8(5), np.array(4), (), (0,), [2, 0, 3], (2, 3, 4)], ids=str
+)
 @pytest.mark.parametrize(
     "dtype", ["float32", np.int16, np.dtype("c16"), bool, float, "f2", RECORD], ids=str
 )
@@ -209,9 +211,9 @@ def test_exports_keep_strides_and_emptiness(convert, rng):
 
 
 def test_padded_structs_keep_their_dtype_in_numpy():
-    x = jt.zeros(3, RECORD, "cpu")
-    assert x.numpy().dtype == RECORD
-    assert np.asarray(x)["b"].shape == (3, 2)
+    for dtype in (RECORD, np.dtype("i1,f8", align=True)):
+        x = jt.zeros(3, dtype, "cpu")
+        assert x.numpy().dtype == np.asarray(x).dtype == dtype
     with refused("export-refused", kind=BufferError):
         x.__dlpack__(max_version=(1, 0))
 

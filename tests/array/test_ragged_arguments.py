@@ -28,7 +28,8 @@ __global__ void survey(jt::array<long, 2> out, jt::ragged<const int, 2> r) {
     if (i >= r.rows()) return;
     auto at = r.locate(i);
     jt::array<const int, 2> piece = r[at.piece];
-    out(i, 0) = at.piece, out(i, 1) = at.row, out(i, 2) = piece.shape[0], out(i, 3) = piece.shape[1];
+    out(i, 0) = at.piece, out(i, 1) = at.row;
+    out(i, 2) = piece.shape[0], out(i, 3) = piece.shape[1];
     for (long j = 0; j < piece.shape[1]; j++) out(i, 4) += (j + 1) * piece(at.row, j);
 }
 __global__ void add(jt::ragged<float, 1> sum, float scale, jt::ragged<const float, 1> a,

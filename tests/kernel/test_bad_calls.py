@@ -15,8 +15,8 @@ from support.libraries import (
 )
 
 TOUCH = """
-__global__ void touch(long* ran, float* pointer, jt::array<float, 2> view, jt::ragged<float, 1> list,
-                      int count) { *ran = 1; }"""
+__global__ void touch(long* ran, float* pointer, jt::array<float, 2> view,
+                      jt::ragged<float, 1> list, int count) { *ran = 1; }"""
 
 
 def frozen(x):

@@ -74,7 +74,7 @@ def test_a_changed_header_is_noticed_by_the_next_process(device, tmp_path):
     [
         USES_HEADER,
         '#define HEADER "outer.h"\n#include HEADER\n__global__ void k(long* out) { *out = K; }',
-        '#if __has_include("outer.h")\n#include "outer.h"\n#endif\n__global__ void k(long* out) { *out = K; }',
+        f'#if __has_include("outer.h")\n{USES_HEADER}\n#endif',
     ],
     ids=["plain", "computed", "optional"],
 )
@@ -209,3 +209,20 @@ def test_spaces_and_other_letters_in_every_path(name, device, tmp_path):
         text = program(device, arguments, "")
         assert run(text, root / "cache", TMPDIR=root / "temporary") == (value, compiles)
     assert not files_in(root / "temporary")
+
+
+def test_nvrtc_follows_headers_as_they_change_move_and_hide(needs_nvrtc, tmp_path, monkeypatch):
+    early, late = folders = [tmp_path / "my kernels", tmp_path / "données"]
+    for folder in folders:
+        folder.mkdir()
+
+    def stores(value, **where):
+        code = jt.kernel(USES_HEADER, **where).compile("sm_90")
+        return value.to_bytes(4, "little") in code
+
+    for folder, value in [(late, 0x11335577), (late, 0x22446688), (early, 0x33557799)]:
+        (folder / "outer.h").write_text(f"#define K {value}")
+        assert stores(value, include_dirs=folders)
+    for folder, value in [(late, 0x22446688), (early, 0x33557799)]:
+        monkeypatch.chdir(folder)
+        assert stores(value)

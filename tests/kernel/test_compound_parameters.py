@@ -8,7 +8,7 @@ import pytest
 import jitney as jt
 
 from support.kernels import mirror, random_array, refused, result_of, shared_module
-from support.libraries import LIBRARIES, library
+from support.libraries import LIBRARIES, OnlyCudaInterface, library
 
 SOURCE = """
 #include <cuda_fp16.h>
@@ -52,7 +52,9 @@ __global__ void vector_view(float* out, jt::array<const float4, 2> x) {
 __global__ void vector_value(long* out, int3 v) { *out = v.x + 10 * v.y + 100 * v.z; }
 __global__ void triples(long* out, const uchar3* x) { *out = x[1].z; }
 __global__ void half_pairs(long* out, const __half2* x) { *out = __half2float(x[1].y); }
-__global__ void cu_complex(long* out, const cuComplex* x, cuDoubleComplex z) { *out = x[1].y + z.y; }
+__global__ void cu_complex(long* out, const cuComplex* x, cuDoubleComplex z) {
+    *out = x[1].y + z.y;
+}
 __global__ void first_byte(long* out, const void* x) { *out = *(const unsigned char*)x; }
 __global__ void clear_byte(void* x) { *(char*)x = 0; }
 __global__ void nulls(long* out, const float* a, void* b, Particle* c, float4* d, float** e) {
@@ -300,3 +302,16 @@ def test_too_many_bytes_of_parameters(arch, request):
 @pytest.mark.parametrize("name", ["spellings", "padded", "opaque", "nulls"])
 def test_the_same_signatures_come_from_nvrtc(name, compile_with_nvrtc):
     assert name.encode() in compile_with_nvrtc(SOURCE, name)
+
+
+def test_a_structured_array_whose_interface_lists_no_fields(m, gpu, rng):
+    """Numba's is like that."""
+    p = particles(rng, 2)
+    x = OnlyCudaInterface(jt.asarray(p, gpu), descr=None)
+    x.dtype = PARTICLE
+    assert result_of(m["opaque"], gpu, x) == p["kind"][0]
+
+
+def test_a_date_is_not_memory(m):
+    with pytest.raises(jt.ArgumentError, match="argument 2"):
+        result_of(m["first_byte"], "cpu", np.datetime64("2020"))

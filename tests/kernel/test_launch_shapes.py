@@ -21,7 +21,8 @@ __global__ void fill(jt::array<unsigned char, 1> x) {
     long i = blockIdx.x * (long)blockDim.x + threadIdx.x;
     if (i < x.size()) x(i) = 1;
 }
-__global__ void ends(long* out, jt::array<const unsigned char, 1> x, jt::ragged<const unsigned char, 1> r) {
+__global__ void ends(long* out, jt::array<const unsigned char, 1> x,
+                     jt::ragged<const unsigned char, 1> r) {
     auto last = r.locate(r.rows() - 1);
     out[0] = x.size(), out[1] = x(x.size() - 1), out[2] = r.rows(), out[3] = last.row;
     out[4] = r[last.piece](last.row);

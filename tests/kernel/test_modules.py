@@ -60,6 +60,7 @@ def test_variables_have_their_declared_types_and_reach_kernels(m, device, rng):
     record.copy_from(np.array((0, 1000), np.dtype("f8,i4", align=True)))
     assert result_of(m["weigh"], device) == 2 * values[1, 2] + 1000 + 2
     np.testing.assert_array_equal(coef.numpy(), values)
+    assert record.numpy().tobytes()[8:12] == np.int32(1000).tobytes()
 
 
 def test_a_const_variable_is_read_only(m, device):
@@ -130,8 +131,10 @@ def test_a_static_local_survives_a_late_instance(device):
 def test_a_pointer_between_variables_survives_a_late_instance_or_is_refused(device):
     m = jt.module("""
         __device__ long value; __device__ long* alias = &value;
-        template <int N> __global__ void set(long* out) { *(volatile long*)alias = N; *out = *(volatile long*)&value; }
-        __global__ void point() { alias = &value; }""")
+        template <int N> __global__ void set(long* out) {
+            *(volatile long*)alias = N;
+            *out = *(volatile long*)&value;
+        }""")
     assert result_of(m["set<1>"], device) == 1
     try:
         assert result_of(m["set<2>"], device) == 2

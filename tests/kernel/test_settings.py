@@ -12,9 +12,14 @@ SOURCE = """
 __global__ void element(jt::array<int, 2> x, long i, long j) { x(i, j) = 1; }
 __global__ void chained(jt::array<int, 2> x, long i, long j) { x[i][j] = 1; }
 __global__ void piece(long g, long i, jt::ragged<int, 1> r) { r[g](i) = 1; }
-__global__ void row(long i, jt::ragged<int, 1> r) { auto at = r.locate(i); r[at.piece](at.row) = 1; }
+__global__ void row(long i, jt::ragged<int, 1> r) {
+    auto at = r.locate(i);
+    r[at.piece](at.row) = 1;
+}
 __global__ void unguarded(jt::array<int, 1> x) { x(blockIdx.x * blockDim.x + threadIdx.x) = 1; }
-__global__ void arrival(jt::array<int, 1> order, int* next) { order(atomicAdd(next, 1)) = threadIdx.x; }
+__global__ void arrival(jt::array<int, 1> order, int* next) {
+    order(atomicAdd(next, 1)) = threadIdx.x;
+}
 """
 
 

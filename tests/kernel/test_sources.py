@@ -29,7 +29,8 @@ LONE_KERNELS = {
     "macro": "#define MAKE(n) __global__ void k##n(long* out) { *out = n; }\nMAKE(7)",
     "conditional": f"#if 0\n{setter('old')}#else\n{setter('k', 7)}#endif",
     "declared-first": "__global__ void k(long*);\n" + setter("k", 7),
-    "decoys": f'// {setter("a")}/* {setter("b")} */ #define S "__global__ void c()"\n{setter("k", 7)}',
+    "decoys": f'// {setter("a")}/* {setter("b")} */ #define S "__global__ void c()"\n'
+    + setter("k", 7),
     "bounds": "\ufeffvoid __global__ __launch_bounds__(32)\r\nk(long* out) { *out = 7; } // é",
 }
 

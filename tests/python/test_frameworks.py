@@ -194,3 +194,16 @@ def test_a_deleted_jax_array_is_refused(device):
     x.delete()
     with pytest.raises(jt.ArgumentError, match="argument 2"):
         read_sum("plain", x, device)
+
+
+def test_a_host_tensor_as_a_scalar_needs_no_cpu_build(gpu):
+    library("torch-cuda")
+    torch = pytest.importorskip("torch")
+    k = jt.kernel("""
+        #ifdef JT_CPU
+        #error this is for GPUs only
+        #endif
+        __global__ void k(long value, long* out) { *out = value; }""")
+    out = torch.zeros(1, dtype=torch.int64, device=gpu)
+    k[1, 1](torch.tensor(5), out)
+    assert out.item() == 5
