@@ -25,7 +25,8 @@ JT_API jt_status jt_copy(jt_runtime *runtime, const jt_view *to, const jt_view *
 /* Sets every byte of a contiguous view to zero. */
 JT_API jt_status jt_zero(jt_runtime *runtime, const jt_view *view, const jt_queue *queue,
                          jt_error **err);
-/* Queues no work, but orders the queue's streams with each other in the context that holds `view`. */
+/* Queues no work, but orders the queue's streams with each other in the context that holds `view`.
+ */
 JT_API jt_status jt_order(jt_runtime *runtime, const jt_view *view, const jt_queue *queue,
                           jt_error **err);
 /* Checks that a view is well formed, that its device exists and that its ends lie in its memory

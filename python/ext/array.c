@@ -184,17 +184,6 @@ static PyObject *array_numpy(PyObject *self, PyObject *unused)
     return result;
 }
 
-/* NumPy gets here only for a GPU's array, and would otherwise wrap it as an object. */
-static PyObject *array_refuse_numpy(PyObject *self, PyObject *args, PyObject *keywords)
-{
-    (void)args, (void)keywords;
-    if (array_view(self)->tensor.place.memory == JT_MEMORY_HOST)
-        return array_numpy(self, NULL);
-    raise_argument_error("argument-device", "call .numpy() to copy it to the host",
-                         "the array is on %s", jt_device_name(((array_object *)self)->device));
-    return NULL;
-}
-
 static Py_ssize_t array_length(PyObject *self)
 {
     const jt_tensor *tensor = &array_view(self)->tensor;
@@ -202,6 +191,13 @@ static Py_ssize_t array_length(PyObject *self)
         return raise_argument_error("argument-rank", "use .size",
                                     "an array with no axes has no length");
     return tensor->shape[0];
+}
+
+static int array_truth(PyObject *self)
+{
+    (void)self;
+    return raise_argument_error("argument-type", "test len(x), or the values in x.numpy()",
+                                "an Array has no truth value");
 }
 
 static PyObject *array_repr(PyObject *self)
@@ -243,7 +239,7 @@ static PyMethodDef methods[] = {
     {"copy_from", array_copy_from, METH_O,
      "copy_from($self, source, /)\n--\n\nCopy in an array of the same shape and type, from any "
      "device."},
-    {"__array__", AS_METHOD(array_refuse_numpy), METH_VARARGS | METH_KEYWORDS, NULL},
+    {"__array__", AS_METHOD(array_for_numpy), METH_VARARGS | METH_KEYWORDS, NULL},
     {"__dlpack__", AS_METHOD(array_dlpack), METH_VARARGS | METH_KEYWORDS, NULL},
     {"__dlpack_device__", array_dlpack_device, METH_NOARGS, NULL},
     {0},
@@ -278,6 +274,7 @@ int add_array(PyObject *module)
         {Py_tp_getset, properties},
         {Py_tp_members, members},
         {Py_mp_length, array_length},
+        {Py_nb_bool, array_truth},
         {0},
     };
     static PyType_Spec spec = {"jitney.Array", sizeof(array_object), 0,

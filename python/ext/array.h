@@ -45,6 +45,7 @@ PyObject *array_copy_to(PyObject *self, jt_device *device);
 /* export.c */
 PyObject *array_dlpack(PyObject *self, PyObject *args, PyObject *keywords);
 PyObject *array_dlpack_device(PyObject *self, PyObject *unused);
+PyObject *array_for_numpy(PyObject *self, PyObject *args, PyObject *keywords);
 /* `closure` is non-NULL for the CUDA Array Interface, and NULL for NumPy's. */
 PyObject *array_interface(PyObject *self, void *closure);
 

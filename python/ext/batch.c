@@ -52,6 +52,17 @@ void *batch_grow(batch *self, size_t bytes)
     return chunk->space;
 }
 
+void *batch_make_room(batch *self, void *items, size_t count, size_t *room, size_t item_size)
+{
+    if (count < *room)
+        return items;
+    void *more = batch_take(self, (2 * count + 4) * item_size);
+    if (more && count)
+        memcpy(more, items, count * item_size);
+    *room = more ? 2 * count + 4 : *room;
+    return more;
+}
+
 int batch_own(batch *self, PyObject *owner)
 {
     if (owner && !self->owners)

@@ -16,10 +16,18 @@ typedef struct stream_source {
     jt_stream handle;
 } stream_source;
 
+/* Where a tensor's memory was when it was recorded. An owner keeps the tensor alive. */
+typedef struct anchor {
+    PyObject *tensor;
+    void *address;
+} anchor;
+
 /* What a jitney.Array or a jitney.Ragged remembers of the arrays behind it. */
 typedef struct origin {
     stream_source *sources;
     size_t source_count;
+    anchor *anchors;
+    size_t anchor_count;
     PyObject *owners;  /* a list with one object for each array, which keeps its memory alive */
     PyObject *tensors; /* those that are PyTorch's; NULL for none */
     bool needs_hold;
@@ -39,6 +47,10 @@ typedef struct batch {
     PyObject *owners;
     refusal refused;
 
+    /* The kernel's signature for `place`, where an earlier launch has shown it. */
+    const jt_signature *signature;
+    jt_place place;
+
     /* PyTorch tensors are checked, and marked as written, once the signature is known. */
     struct tensor_group *tensor_groups;
     size_t argument; /* the one being read */
@@ -46,6 +58,8 @@ typedef struct batch {
 
     stream_source *sources;
     size_t source_count, source_room;
+    anchor *anchors;
+    size_t anchor_count, anchor_room;
 
     struct lent_buffer *buffers;
     struct arena_chunk *chunks;
@@ -69,6 +83,9 @@ static inline void *batch_take(batch *self, size_t bytes)
     self->free_space += bytes;
     return memory;
 }
+
+/* Gives `items`, or a larger copy, with room for one more. NULL with an exception. */
+void *batch_make_room(batch *self, void *items, size_t count, size_t *room, size_t item_size);
 
 /* Takes over the reference, which may be NULL after a failure. */
 int batch_own(batch *self, PyObject *owner);
@@ -96,6 +113,7 @@ static inline jt_stream stream_from_handle(uintptr_t handle)
 }
 
 /* origin.c */
+int batch_add_anchor(batch *self, anchor added);
 int origin_take(origin *self, batch *from);
 /* `holder` is the object that has the origin. */
 int batch_add_origin(batch *self, const origin *added, PyObject *holder, jt_place place);

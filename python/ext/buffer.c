@@ -12,7 +12,7 @@ static char kind_of_format(const char *format, bool *swapped)
         has_objects |= !in_name && *at == 'O';
     }
     format += strspn(format, "@=<>!^");
-    if (*format == 'T' && !has_objects)
+    if ((*format == 'T' && !has_objects) || strcmp(format + strspn(format, "0123456789"), "x") == 0)
         return 'V';
     if (*format == 'Z')
         return 'c';

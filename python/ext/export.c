@@ -15,7 +15,8 @@ static int hand_over(PyObject *object, const jt_stream *consumer, jt_stream *pro
     jt_view view;
     jt_queue queue = {0};
     jt_runtime *owner = runtime();
-    int result = read_own_array(&streams, object, &view);
+    int result =
+        read_own_array(&streams, object, &view) < 0 ? batch_raise(&streams, "the array", "") : 0;
     streams.needs_hold = false;
     if (result == 0)
         result = batch_queue(&streams, consumer, &queue);
@@ -152,6 +153,38 @@ static PyObject *describe_fields(PyObject *self, const char *typestr)
     return fields ? PyObject_GetAttrString(fields, "descr") : Py_BuildValue("[(ss)]", "", typestr);
 }
 
+/* NumPy takes a null address to mean something else, even for an empty array. */
+static void *address_for_numpy(PyObject *self)
+{
+    void *address = array_view(self)->tensor.data;
+    return address ? address : self;
+}
+
+/* NumPy gets here when there is no __array_interface__. It converts the type itself. */
+PyObject *array_for_numpy(PyObject *self, PyObject *args, PyObject *keywords)
+{
+    PyObject *dtype, *copy = Py_None;
+    const jt_view *view = array_view(self);
+    const jt_tensor *tensor = &view->tensor;
+    jt_stream stream;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|OO:__array__",
+                                     (char *[]){"dtype", "copy", NULL}, &dtype, &copy))
+        return NULL;
+    if (tensor->place.memory != JT_MEMORY_HOST) {
+        raise_argument_error("argument-device", "call .numpy() to copy it to the host",
+                             "the array is on %s", jt_device_name(((array_object *)self)->device));
+        return NULL;
+    }
+    if (copy == Py_True)
+        return PyObject_CallMethod(self, "numpy", NULL);
+    if (hand_over(self, NULL, &stream) < 0)
+        return NULL;
+    return call_helper(
+        "host_view", "(ONNO)", self, PyLong_FromVoidPtr(address_for_numpy(self)),
+        extents_tuple(tensor->rank, tensor->strides, (int64_t)jt_dtype_size(tensor->dtype)),
+        view->read_only ? Py_True : Py_False);
+}
+
 PyObject *array_interface(PyObject *self, void *closure)
 {
     const jt_view *view = array_view(self);
@@ -159,7 +192,8 @@ PyObject *array_interface(PyObject *self, void *closure)
     static const char letters[] = {[JT_INT] = 'i',    [JT_UINT] = 'u',    [JT_FLOAT] = 'f',
                                    [JT_STRUCT] = 'V', [JT_COMPLEX] = 'c', [JT_BOOL] = 'b'};
     char letter = tensor->dtype.code < sizeof letters ? letters[tensor->dtype.code] : '\0';
-    if (!letter || (closure != NULL) == (tensor->place.memory == JT_MEMORY_HOST))
+    if (!letter || (letter == 'V' && !closure) ||
+        (closure != NULL) == (tensor->place.memory == JT_MEMORY_HOST))
         return PyErr_Format(PyExc_AttributeError, "%R has no such interface", self);
 
     jt_stream stream;
@@ -169,8 +203,7 @@ PyObject *array_interface(PyObject *self, void *closure)
     char typestr[16];
     snprintf(typestr, sizeof typestr, "%c%c%zu", size == 1 || letter == 'V' ? '|' : '<', letter,
              size);
-    /* NumPy takes a null address to mean something else, even for an empty array. */
-    void *address = tensor->data || closure ? tensor->data : self;
+    void *address = closure ? tensor->data : address_for_numpy(self);
     return Py_BuildValue("{si sN sN ss sN s(NO) sN}", "version", 3, "shape",
                          extents_tuple(tensor->rank, tensor->shape, 1), "strides",
                          is_in_c_order(tensor)

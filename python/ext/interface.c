@@ -58,7 +58,7 @@ int read_interface(batch *self, PyObject *interface, int32_t memory, jt_view *ou
     return strides_from_bytes(self, tensor, extents + rank);
 }
 
-static int read_type(batch *self, PyObject *interface, jt_dtype *out)
+static int read_type(batch *self, PyObject *object, PyObject *interface, jt_dtype *out)
 {
     PyObject *typestr = entry(interface, "typestr"), *fields = entry(interface, "descr");
     const char *text =
@@ -69,7 +69,8 @@ static int read_type(batch *self, PyObject *interface, jt_dtype *out)
     int swapped = text[0] == '>';
     if (kind == 'V') {
         int letter;
-        PyObject *described = call_helper("describe_fields", "(O)", fields ? fields : Py_None);
+        PyObject *described =
+            call_helper("describe_void", "(OO)", object, fields ? fields : Py_None);
         bool parsed = described && PyArg_ParseTuple(described, "Cp", &letter, &swapped);
         Py_XDECREF(described);
         if (!parsed)
@@ -86,7 +87,7 @@ int read_cuda_interface(batch *self, PyObject *object, PyObject *interface, jt_v
     if (entry(interface, "mask"))
         return batch_refuse(self, "argument-type", "pass the data and the mask apart",
                             "has a mask, which a kernel would not see");
-    if (read_type(self, interface, &out->tensor.dtype) < 0 ||
+    if (read_type(self, object, interface, &out->tensor.dtype) < 0 ||
         read_interface(self, interface, JT_MEMORY_CUDA, out) < 0)
         return -1;
 

@@ -61,6 +61,8 @@ static int run(launcher_object *self, batch *arrays, PyObject *const *objects, s
         return -1;
     self->launch.device = kernel->device;
 
+    arrays->signature = kernel->signature;
+    arrays->place = kernel->signature_place;
     jt_arg *args = batch_take(arrays, count * sizeof *args);
     if (!args)
         return -1;
@@ -69,6 +71,9 @@ static int run(launcher_object *self, batch *arrays, PyObject *const *objects, s
             return raise_for_argument(kernel, arrays);
 
     const jt_signature *signature = NULL;
+    if (arrays->source_count && arrays->tensor_place.memory == JT_MEMORY_HOST)
+        arrays->tensor_place =
+            (jt_place){JT_MEMORY_CUDA, JT_ANY_INDEX}; /* only GPU arrays have streams */
     if (arrays->tensor_groups && signature_at(kernel, arrays->tensor_place, &signature) < 0)
         return -1;
     if (signature && torch_check_writes(arrays, signature) < 0)
@@ -81,6 +86,12 @@ static int run(launcher_object *self, batch *arrays, PyObject *const *objects, s
     PyThreadState *thread = PyEval_SaveThread();
     jt_status status = jt_kernel_launch(kernel->kernel, &self->launch, args, count, &queue, &err);
     PyEval_RestoreThread(thread);
+
+    /* With the signature at hand, CuPy's arrays are quicker to read next time. */
+    const stream_source *first = arrays->source_count ? arrays->sources : NULL;
+    if (status == JT_OK && !kernel->signature && first && first->kind == STREAM_CUPY &&
+        signature_at(kernel, (jt_place){JT_MEMORY_CUDA, first->device}, &arrays->signature) < 0)
+        return -1;
 
     /* A kernel that failed partway has written too. */
     bool ran = status == JT_OK || status == JT_DEVICE_FAILED;

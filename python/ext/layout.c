@@ -88,13 +88,3 @@ int read_numpy_dtype(batch *self, PyObject *dtype, jt_dtype *out)
     Py_XDECREF(replaced);
     return 0;
 }
-
-int find_attribute(PyObject *type, const char *name, attribute *out)
-{
-    if (!(out->descriptor = PyObject_GetAttrString(type, name)))
-        return -1;
-    if ((out->get = (descrgetfunc)PyType_GetSlot(Py_TYPE(out->descriptor), Py_tp_descr_get)))
-        return 0;
-    PyErr_Format(PyExc_TypeError, "%R.%s is not a descriptor", type, name);
-    return -1;
-}

@@ -121,8 +121,10 @@ static PyObject *packed_piece(ragged_object *self, batch *streams, Py_ssize_t in
     jt_piece piece;
     jt_queue queue;
     jt_arg unused;
-    if (read_ragged(streams, (PyObject *)self, &unused) < 0)
+    if (read_ragged(streams, (PyObject *)self, &unused) < 0) {
+        batch_raise(streams, "the Ragged", "");
         return NULL;
+    }
     size_t own_sources = streams->source_count;
     if (batch_add_current_streams(streams, place_of(self)) < 0 ||
         batch_queue(streams, NULL, &queue) < 0 ||

@@ -43,6 +43,7 @@ int kind_of(PyObject *object, object_kind *out)
 
 static int refuse_type(batch *self, PyObject *object, const char *fix)
 {
+    PyErr_Clear();
     PyObject *name = PyType_GetName(Py_TYPE(object));
     if (name)
         batch_refuse(self, "argument-type", fix, "is of type %U", name);
@@ -110,7 +111,7 @@ int read_view(batch *self, PyObject *object, jt_view *out)
     object_kind kind;
     if (kind_of(object, &kind) < 0 || read_view_of_kind(self, object, kind, out) < 0)
         return -1;
-    return kind == KIND_TORCH ? torch_note(self, object, false, out->tensor.place) : 0;
+    return kind == KIND_TORCH ? torch_note(self, object, TORCH_LONE, out->tensor.place) : 0;
 }
 
 static int note_each_tensor(batch *self, PyObject *items, const jt_view *views)
@@ -119,7 +120,7 @@ static int note_each_tensor(batch *self, PyObject *items, const jt_view *views)
         PyObject *item = PyTuple_GetItem(items, i);
         object_kind kind;
         if (kind_of(item, &kind) < 0 ||
-            (kind == KIND_TORCH && torch_note(self, item, false, views[i].tensor.place) < 0))
+            (kind == KIND_TORCH && torch_note(self, item, i, views[i].tensor.place) < 0))
             return -1;
     }
     return 0;
@@ -147,7 +148,7 @@ int read_views(batch *self, PyObject *items, jt_view **out)
     }
     if (!tensors)
         return 0;
-    return tensors == count ? torch_note(self, items, true, views[0].tensor.place)
+    return tensors == count ? torch_note(self, items, TORCH_TUPLE, views[0].tensor.place)
                             : note_each_tensor(self, items, views);
 }
 
@@ -169,6 +170,28 @@ static int read_integer(PyObject *number, jt_arg *out)
     return 0;
 }
 
+static int not_a_number(batch *self, PyObject *object)
+{
+    return refuse_type(self, object, "convert it with int() or float()");
+}
+
+/* A Fraction or a long double may be finite and still too large for a double. */
+static int read_real(batch *self, PyObject *number, jt_arg *out)
+{
+    *out = jt_arg_float(PyFloat_AsDouble(number));
+    if (!PyErr_Occurred() && !isinf(out->as.number.real))
+        return 0;
+    if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_OverflowError))
+        return not_a_number(self, number);
+    PyObject *rounded = PyErr_Occurred() ? NULL : PyFloat_FromDouble(out->as.number.real);
+    int is_infinite = rounded ? PyObject_RichCompareBool(number, rounded, Py_EQ) : 0;
+    Py_XDECREF(rounded);
+    PyErr_Clear();
+    return is_infinite == 1 ? 0
+                            : batch_refuse(self, "argument-range", "pass a smaller value",
+                                           "is too large for any floating-point type");
+}
+
 static int read_scalar(batch *self, PyObject *object, object_kind kind, jt_arg *out)
 {
     PyObject *converted = NULL;
@@ -176,7 +199,7 @@ static int read_scalar(batch *self, PyObject *object, object_kind kind, jt_arg *
     if (kind == KIND_BOOL) {
         *out = jt_arg_bool(PyObject_IsTrue(object) == 1);
     } else if (kind == KIND_REAL) {
-        *out = jt_arg_float(PyFloat_AsDouble(object));
+        return read_real(self, object, out);
     } else if (kind == KIND_INTEGER) {
         if ((converted = PyNumber_Index(object)))
             read_integer(converted, out);
@@ -192,7 +215,7 @@ static int read_scalar(batch *self, PyObject *object, object_kind kind, jt_arg *
         *out = jt_arg_struct(view.tensor.data, count * jt_dtype_size(view.tensor.dtype));
     }
     Py_XDECREF(converted);
-    return PyErr_Occurred() ? -1 : 0;
+    return PyErr_Occurred() ? not_a_number(self, object) : 0;
 }
 
 /* The tuple keeps the items alive while the GIL is released, whatever happens to a list. */
@@ -228,10 +251,17 @@ int read_argument(batch *self, PyObject *object, jt_arg *out)
     if (kind == KIND_RAGGED)
         return read_ragged(self, object, out);
 
+    const jt_signature *known = self->signature;
+    if (kind == KIND_CUPY && known && self->argument < jt_signature_count(known) &&
+        jt_signature_takes_pointer(known, self->argument)) {
+        int read = read_cupy_pointer(self, object, self->place, out);
+        if (read != 0)
+            return read < 0 ? -1 : 0;
+    }
     jt_view *view = batch_take(self, sizeof *view);
     if (!view || read_view_of_kind(self, object, kind, view) < 0)
         return -1;
     /* This very launch may move a module's variable, and its own view follows. */
     *out = jt_arg_view(kind == KIND_ARRAY ? array_view(object) : view);
-    return kind == KIND_TORCH ? torch_note(self, object, false, view->tensor.place) : 0;
+    return kind == KIND_TORCH ? torch_note(self, object, TORCH_LONE, view->tensor.place) : 0;
 }

@@ -40,23 +40,12 @@ int read_numpy_dtype(batch *self, PyObject *dtype, jt_dtype *out);
 /* `kind` is NumPy's letter. */
 int dtype_from_kind(batch *self, char kind, Py_ssize_t bytes, bool swapped, jt_dtype *out);
 
-/* A class's attribute, looked up once. Reading through it skips the search that getattr makes. */
-typedef struct attribute {
-    PyObject *descriptor;
-    descrgetfunc get;
-} attribute;
-
-int find_attribute(PyObject *type, const char *name, attribute *out);
-
-static inline PyObject *read_attribute(const attribute *which, PyObject *object)
-{
-    return which->get(which->descriptor, object, (PyObject *)Py_TYPE(object));
-}
-
 /* One file each. */
 int read_buffer(batch *self, PyObject *object, jt_view *out);
 int read_numpy(batch *self, PyObject *array, jt_view *out);
 int read_cupy(batch *self, PyObject *array, jt_view *out);
+/* 1 if the array can be passed as a bare pointer to `place`, which is quicker; else 0, or -1. */
+int read_cupy_pointer(batch *self, PyObject *array, jt_place place, jt_arg *out);
 int cupy_current_stream(int32_t device, jt_stream *out);
 int read_interface(batch *self, PyObject *interface, int32_t memory, jt_view *out);
 int read_cuda_interface(batch *self, PyObject *object, PyObject *interface, jt_view *out);
@@ -66,8 +55,13 @@ int read_dlpack_capsule(batch *self, PyObject *capsule, jt_view *out);
 /* torch.c */
 int read_torch(batch *self, PyObject *tensor, jt_view *out);
 int torch_current_stream(int32_t device, jt_stream *out);
-/* Says that the current argument has a tensor or a tuple of them, which outlives the batch. */
-int torch_note(batch *self, PyObject *tensors, bool is_tuple, jt_place place);
+/* Says that the current argument has a tensor or a tuple of them, which outlives the batch. `item`
+ * is a lone tensor's index in a list, or one of these. */
+enum {
+    TORCH_LONE = -1,
+    TORCH_TUPLE = -2
+};
+int torch_note(batch *self, PyObject *tensors, Py_ssize_t item, jt_place place);
 /* All the noted tensors as a tuple, or NULL for none. */
 int torch_collect(const batch *self, PyObject **out);
 /* Both act on the arguments that `signature` writes, or with NULL on argument 0. After a refusal,

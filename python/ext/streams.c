@@ -9,13 +9,11 @@ int batch_add_source(batch *self, stream_source source)
             known->handle == source.handle)
             return 0;
     }
-    if (self->source_count == self->source_room) {
-        stream_source *more = batch_take(self, 2 * self->source_room * sizeof *more);
-        if (!more)
-            return -1;
-        self->sources = memcpy(more, self->sources, self->source_room * sizeof *more);
-        self->source_room *= 2;
-    }
+    stream_source *sources =
+        batch_make_room(self, self->sources, self->source_count, &self->source_room, sizeof source);
+    if (!sources)
+        return -1;
+    self->sources = sources;
     self->sources[self->source_count++] = source;
     return 0;
 }

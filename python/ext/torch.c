@@ -1,37 +1,27 @@
 /* PyTorch tensors: their memory, their stream, and what autograd must be told. */
 #include "dlpack.h"
 #include "readers.h"
+#include "torch_bits.h"
 
 typedef struct tensor_group {
     struct tensor_group *next;
     size_t argument;
     PyObject *tensors;
-    bool is_tuple;
+    Py_ssize_t item; /* of a lone tensor in its list, or TORCH_LONE or TORCH_TUPLE */
 } tensor_group;
-
-/* A method without arguments, and once it has been bound, the C function behind it. */
-typedef struct predicate {
-    attribute method;
-    PyCFunction direct;
-} predicate;
 
 static struct {
     PyObject *hooks;                 /* owns the objects below; set last */
     const dlpack_exchange *exchange; /* NULL before PyTorch 2.10 */
     PyObject *to_dlpack, *current_stream, *is_grad_enabled, *bump_versions;
-    attribute requires_grad;
-    predicate is_neg, is_conj;
 } torch;
 
 static int find_torch(void)
 {
-    PyObject *hooks = call_helper("torch_hooks", "()"), *type, *capsule;
+    PyObject *hooks = call_helper("torch_hooks", "()"), *capsule;
     if (!hooks ||
-        !PyArg_ParseTuple(hooks, "OOOOOO", &type, &capsule, &torch.to_dlpack, &torch.current_stream,
-                          &torch.is_grad_enabled, &torch.bump_versions) ||
-        find_attribute(type, "requires_grad", &torch.requires_grad) < 0 ||
-        find_attribute(type, "is_neg", &torch.is_neg.method) < 0 ||
-        find_attribute(type, "is_conj", &torch.is_conj.method) < 0) {
+        !PyArg_ParseTuple(hooks, "OOOOO", &capsule, &torch.to_dlpack, &torch.current_stream,
+                          &torch.is_grad_enabled, &torch.bump_versions)) {
         Py_XDECREF(hooks);
         return -1;
     }
@@ -42,31 +32,7 @@ static int find_torch(void)
         exchange = exchange->older;
     torch.exchange = exchange && exchange->view ? exchange : NULL;
     torch.hooks = hooks;
-    return 0;
-}
-
-/* 1, 0, or -1 for NULL. Takes over the reference. */
-static int truth(PyObject *result)
-{
-    if (!result)
-        return -1;
-    int is_true = result == Py_True;
-    Py_DECREF(result);
-    return is_true;
-}
-
-static int ask(predicate *which, PyObject *tensor)
-{
-    if (which->direct)
-        return truth(which->direct(tensor, NULL));
-    PyObject *bound = read_attribute(&which->method, tensor);
-    if (!bound)
-        return -1;
-    if (PyCFunction_Check(bound) && PyCFunction_GetFlags(bound) == METH_NOARGS)
-        which->direct = PyCFunction_GetFunction(bound);
-    int answer = truth(PyObject_CallNoArgs(bound));
-    Py_DECREF(bound);
-    return answer;
+    return torch_bits_find(torch.exchange ? (const void *)torch.exchange->view : NULL);
 }
 
 /* The tensor lends its own shape and strides, which another thread may change. */
@@ -96,20 +62,27 @@ static int read_memory(batch *self, PyObject *tensor, jt_view *out)
     return 0;
 }
 
+/* An alias keeps the storage even after `tensor.data = ...`. */
+static int keep(batch *self, PyObject *tensor)
+{
+    anchor alias = {PyObject_CallMethodObjArgs(tensor, names.n_detach, NULL), NULL};
+    if (batch_own(self, alias.tensor) < 0 || torch_address_of(alias.tensor, &alias.address) < 0)
+        return -1;
+    return batch_add_anchor(self, alias);
+}
+
 int read_torch(batch *self, PyObject *tensor, jt_view *out)
 {
     if ((!torch.hooks && find_torch() < 0) || read_memory(self, tensor, out) < 0)
         return -1;
-    int lazy = ask(&torch.is_neg, tensor);
+    int lazy = torch_bit_of(tensor, TORCH_NEGATED);
     if (lazy == 0 && out->tensor.dtype.code == JT_COMPLEX)
-        lazy = ask(&torch.is_conj, tensor);
+        lazy = torch_bit_of(tensor, TORCH_CONJUGATED);
     if (lazy > 0)
         return batch_refuse(
             self, "torch-lazy-view", "pass x.resolve_conj().resolve_neg()",
             "is lazily conjugated or negated, so its memory does not hold its values");
-    /* An alias keeps the storage even after `tensor.data = ...`. */
-    if (lazy < 0 || (self->keeps &&
-                     batch_own(self, PyObject_CallMethodObjArgs(tensor, names.n_detach, NULL)) < 0))
+    if (lazy < 0 || (self->keeps && keep(self, tensor) < 0))
         return -1;
     if (out->tensor.place.memory != JT_MEMORY_CUDA)
         return 0;
@@ -126,14 +99,14 @@ int torch_current_stream(int32_t device, jt_stream *out)
     return result;
 }
 
-int torch_note(batch *self, PyObject *tensors, bool is_tuple, jt_place place)
+int torch_note(batch *self, PyObject *tensors, Py_ssize_t item, jt_place place)
 {
     tensor_group *group = batch_take(self, sizeof *group);
     if (!group)
         return -1;
-    if (!self->tensor_groups)
+    if (!self->tensor_groups || place.memory != JT_MEMORY_HOST) /* a host tensor may be a scalar */
         self->tensor_place = place;
-    *group = (tensor_group){self->tensor_groups, self->argument, tensors, is_tuple};
+    *group = (tensor_group){self->tensor_groups, self->argument, tensors, item};
     self->tensor_groups = group;
     return 0;
 }
@@ -148,12 +121,12 @@ static bool is_written(const tensor_group *group, const jt_signature *signature)
 
 static Py_ssize_t group_size(const tensor_group *group)
 {
-    return group->is_tuple ? PyTuple_Size(group->tensors) : 1;
+    return group->item == TORCH_TUPLE ? PyTuple_Size(group->tensors) : 1;
 }
 
 static PyObject *group_item(const tensor_group *group, Py_ssize_t index)
 {
-    return group->is_tuple ? PyTuple_GetItem(group->tensors, index) : group->tensors;
+    return group->item == TORCH_TUPLE ? PyTuple_GetItem(group->tensors, index) : group->tensors;
 }
 
 /* In the order in which they were read. `all` overrides the signature. */
@@ -167,7 +140,7 @@ static int gather(const batch *self, const jt_signature *signature, bool all, Py
     *out = NULL;
     if (!last)
         return 0;
-    if (last->is_tuple && group_size(last) == count) {
+    if (last->item == TORCH_TUPLE && group_size(last) == count) {
         *out = Py_NewRef(last->tensors);
         return 0;
     }
@@ -189,14 +162,16 @@ int torch_check_writes(batch *self, const jt_signature *signature)
     for (const tensor_group *group = self->tensor_groups; group; group = group->next) {
         Py_ssize_t count = is_written(group, signature) ? group_size(group) : 0;
         for (Py_ssize_t i = 0; i < count; i++) {
-            int tracked = truth(read_attribute(&torch.requires_grad, group_item(group, i)));
+            int tracked = torch_bit_of(group_item(group, i), TORCH_REQUIRES_GRAD);
             if (tracked == 0)
                 continue;
-            int recording = tracked < 0 ? -1 : truth(PyObject_CallNoArgs(torch.is_grad_enabled));
+            PyObject *enabled = tracked < 0 ? NULL : PyObject_CallNoArgs(torch.is_grad_enabled);
+            int recording = enabled ? PyObject_IsTrue(enabled) : -1;
+            Py_XDECREF(enabled);
             self->argument = group->argument;
             if (recording <= 0)
                 return recording;
-            self->refused.item = count > 1 ? i : -1;
+            self->refused.item = group->item == TORCH_TUPLE ? i : group->item;
             return batch_refuse(self, "torch-requires-grad",
                                 "make the parameter const, or write to it under torch.no_grad()",
                                 "requires gradients, and autograd cannot follow a write to it");

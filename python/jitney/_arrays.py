@@ -1,8 +1,9 @@
 """Making arrays."""
 
+import numbers
 import operator
 from collections.abc import Iterable
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, cast
 
 from jitney import _core, _dtypes
 from jitney._errors import ArgumentError
@@ -12,7 +13,7 @@ Shape = SupportsIndex | Iterable[SupportsIndex]
 
 def asarray(x: Any, device: str | None = None) -> _core.Array:
     """Any library's array as an `Array`: the same memory if it is on `device`, else a copy."""
-    if isinstance(x, list | tuple | int | float | complex):
+    if isinstance(x, list | tuple | numbers.Number):
         x = _dtypes.array_of_numbers(x)
     array = x if isinstance(x, _core.Array) else _core.wrap(x, _dtypes.fields_of(x))
     return array if device is None else _core.move(array, device)
@@ -47,4 +48,6 @@ def from_pointer(
 
 
 def _shape(shape: Shape) -> tuple[SupportsIndex, ...]:
-    return tuple(shape) if isinstance(shape, Iterable) else (shape,)
+    if isinstance(shape, Iterable) and getattr(shape, "ndim", 1):
+        return tuple(shape)
+    return (cast("SupportsIndex", shape),)

@@ -1,6 +1,8 @@
 """Element types, between NumPy's terms and the extension's. NumPy is imported only when needed."""
 
 import importlib
+import numbers
+import types
 from typing import Any
 
 from jitney._errors import ArgumentError, SetupError
@@ -22,6 +24,12 @@ _NAMED: dict[str, Description] = {
         }.items()
         for size in sizes
     },
+}
+
+_ACCEPTED: dict[str, Any] = {
+    **dict.fromkeys("biu", numbers.Integral),
+    "f": numbers.Real,
+    "c": numbers.Complex,
 }
 
 
@@ -49,12 +57,20 @@ def describe_dtype(dtype: Any) -> Description:
     return kind, dtype.itemsize, not dtype.isnative
 
 
-def describe_fields(descr: Any) -> tuple[str, bool]:
-    """The kind and the byte order of a void type in an array interface."""
+def describe_void(exporter: Any, descr: Any) -> tuple[str, bool]:
+    """The kind and the byte order of a void type in an array interface. Numba's lists no fields."""
+    dtype = getattr(exporter, "dtype", None)
+    if hasattr(dtype, "isnative"):
+        kind, _, swapped = describe_dtype(dtype)
+        return kind, swapped
+    return _describe_fields(descr)
+
+
+def _describe_fields(descr: Any) -> tuple[str, bool]:
     if not descr or not any(field[0] for field in descr):
         return "O", False
     parts = [
-        describe_fields(field[1])
+        _describe_fields(field[1])
         if isinstance(field[1], list)
         else (field[1][1], field[1][0] == ">")
         for field in descr
@@ -86,21 +102,42 @@ def numpy_empty(shape: tuple[int, ...], dtype: Any) -> Any:
     return numpy.empty(shape, dtype)
 
 
-def array_of_numbers(numbers: Any, dtype: Any = None) -> Any:
+def host_view(array: Any, address: int, strides: Any, read_only: bool) -> Any:
+    """A NumPy view for the types that NumPy's own interface cannot name: structs and bfloat16."""
+    numpy, dtype = _require("numpy"), array.dtype
+    interface = {
+        "version": 3,
+        "shape": array.shape,
+        "strides": strides,
+        "typestr": f"|V{numpy_empty((), dtype).itemsize}",
+        "data": (address, read_only),
+    }
+    return numpy.asarray(types.SimpleNamespace(owner=array, __array_interface__=interface)).view(
+        dtype
+    )
+
+
+def array_of_numbers(values: Any, dtype: Any = None) -> Any:
     """Plain numbers as a NumPy array, under the rules for a kernel's scalar arguments."""
     numpy = _require("numpy")
+    kind = "O" if dtype is None else numpy.dtype(dtype).kind
     try:
-        if dtype is not None and numpy.dtype(dtype).kind in "biu":
-            natural = numpy.asarray(numbers)
-            if natural.size and natural.dtype.kind not in "biu":
-                raise TypeError("they are not all integers")
-            numbers = natural.tolist()  # NumPy checks the range of Python's integers only
+        items = values
+        if kind in _ACCEPTED:
+            items = numpy.asarray(values, object)
+            if not all(isinstance(item, _ACCEPTED[kind] | numpy.bool_) for item in items.flat):
+                raise TypeError(f"not all are {_ACCEPTED[kind].__name__.lower()} numbers")
+            if kind in "biu":  # NumPy checks the range of Python's integers only
+                items.flat = [int(item) for item in items.flat]
+            if kind == "b" and not set(items.flat) <= {0, 1}:
+                raise OverflowError("not all are 0 or 1")
+            items = items.tolist()
         with numpy.errstate(over="raise"):
-            return numpy.asarray(numbers, dtype)
+            return numpy.asarray(items, dtype)
     except (TypeError, ValueError, ArithmeticError) as error:
         wanted = "an array" if dtype is None else f"an array of {dtype}"
         raise ArgumentError(
-            f"{numbers!r:.80} does not make {wanted}: {error}",
+            f"{values!r:.80} does not make {wanted}: {error}",
             "argument-range" if isinstance(error, ArithmeticError) else "argument-type",
             "pass a rectangular list of numbers that fit the type",
         ) from error

@@ -15,13 +15,21 @@ from jitney._arrays import asarray
 from jitney._dtypes import (
     array_of_numbers,
     describe_dtype,
-    describe_fields,
+    describe_void,
+    host_view,
     numpy_dtype,
     numpy_empty,
 )
 from jitney._errors import ArgumentError
 
-__all__ = ["array_of_numbers", "describe_dtype", "describe_fields", "numpy_dtype", "numpy_empty"]
+__all__ = [
+    "array_of_numbers",
+    "describe_dtype",
+    "describe_void",
+    "host_view",
+    "numpy_dtype",
+    "numpy_empty",
+]
 
 
 class Kind(enum.IntEnum):
@@ -52,6 +60,7 @@ _FOREIGN_CLASSES = (
     ("numpy", "ndarray", Kind.NUMPY),
     ("numpy", "bool_", Kind.BOOL),
     ("numpy", "void", Kind.RECORD),
+    ("numpy", "datetime64", Kind.INTEGER),  # and refused as one: it exports a buffer
     ("ml_dtypes", "bfloat16", Kind.REAL),
     ("jax.core", "Tracer", Kind.TRACER),
     ("jax", "Array", Kind.IMMUTABLE),
@@ -74,7 +83,9 @@ def kind_of(cls: type) -> Kind:
         base = getattr(sys.modules.get(module), name, None)
         if isinstance(base, type) and issubclass(cls, base):
             return kind
-    return next((kind for base, kind in _OWN_CLASSES if issubclass(cls, base)), Kind.OTHER)
+    is_index = hasattr(cls, "__index__") and not hasattr(cls, "__len__") and not _is_array(cls)
+    fallback = Kind.INTEGER if is_index else Kind.OTHER
+    return next((kind for base, kind in _OWN_CLASSES if issubclass(cls, base)), fallback)
 
 
 def search_dirs() -> list[bytes]:
@@ -94,7 +105,19 @@ def torch_hooks() -> tuple[Any, ...]:
 
     bump: Callable[[Iterable[Any]], None] = torch._C._increment_version if exchange else bump_each
     to_dlpack = importlib.import_module("torch.utils.dlpack").to_dlpack
-    return torch.Tensor, exchange, to_dlpack, torch.cuda.current_stream, torch.is_grad_enabled, bump
+    return exchange, to_dlpack, torch.cuda.current_stream, torch.is_grad_enabled, bump
+
+
+def torch_samples() -> list[tuple[Any, int]]:
+    """A negated tensor, a conjugated one and one that requires gradients, with their addresses."""
+    torch = sys.modules["torch"]
+    try:
+        with torch.inference_mode(False):
+            plain = torch.empty(1, dtype=torch.complex64, device="cpu")
+            tensors = [torch._neg_view(plain), plain.conj(), plain.detach().requires_grad_()]
+        return [(tensor, tensor._cdata) for tensor in tensors]
+    except (AttributeError, RuntimeError):
+        return []
 
 
 def cupy_hooks() -> tuple[Any, ...]:

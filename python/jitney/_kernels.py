@@ -1,5 +1,6 @@
 """Making kernels and modules."""
 
+import contextlib
 import os
 from collections.abc import Iterable, Mapping
 
@@ -70,9 +71,10 @@ def _source(
 def _encode(text: object, what: str, paths: bool = True) -> bytes:
     if paths and isinstance(text, os.PathLike):
         text = os.fsdecode(text)
-    if not isinstance(text, str) or "\0" in text:
-        raise ArgumentError(f"{what} is {text!r:.80}", "argument-type", "pass a str without NULs")
-    return text.encode(errors="surrogateescape")
+    if isinstance(text, str) and "\0" not in text:
+        with contextlib.suppress(UnicodeEncodeError):
+            return text.encode(errors="surrogateescape")
+    raise ArgumentError(f"{what} is {text!r:.80}", "argument-type", "pass a str of plain text")
 
 
 def _encode_all(items: Iterable[object], what: str) -> tuple[bytes, ...]:

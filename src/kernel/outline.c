@@ -71,7 +71,7 @@ static bool is_stdint_name(const char *name)
             if (strcmp(rest, endings[j]) == 0)
                 return true;
     }
-    return false;
+    return strcmp(name, "ulong") == 0;
 }
 
 static void watch_aliases(scanner *scan, jt_token token)

@@ -141,6 +141,21 @@ static jt_status diagnose(jt_module *module, const jt_target *target, const char
     return status;
 }
 
+/* The host compiler would run any function. Only a name that is in doubt costs a compile. */
+static jt_status check_is_kernel(jt_module *module, const jt_target *target, const char *name,
+                                 jt_error **err)
+{
+    const jt_outline *outline = &module->source.outline;
+    if (strchr(name, '<') || !outline->certain || jt_strings_has(&outline->kernels, name))
+        return JT_OK;
+    listing kernels = {0};
+    jt_status status = ask_compiler(module, target, &kernels, err);
+    if (status == JT_OK && !jt_strings_has(&kernels.plain, name))
+        status = no_such_kernel(module, &kernels, name, err);
+    free_listing(&kernels);
+    return status;
+}
+
 static void add_each_once(jt_strings *list, const jt_strings *more)
 {
     for (size_t i = 0; i < more->count; i++)
@@ -186,6 +201,9 @@ static jt_status keep(jt_module *module, jt_build *build, jt_error **err)
 jt_status jt_module_build(jt_module *module, const jt_target *target, const jt_build *base,
                           const char *name, bool variable, jt_build **out, jt_error **err)
 {
+    if (!variable)
+        JT_TRY(check_is_kernel(module, target, name, err));
+
     /* One bad name, or a kernel that this back end cannot run, must not take the others with it. */
     jt_error *failure = NULL;
     jt_status status = JT_COMPILE_FAILED;

@@ -98,6 +98,10 @@ jt_label jt_signature_type(const jt_signature *signature, size_t index)
         snprintf(label.text, sizeof label.text, "jt::%s<%s%.48s, %d>",
                  parameter->form == JT_FORM_ARRAY ? "array" : "ragged", qualifier, element.text,
                  parameter->rank);
+    else if (parameter->form == JT_FORM_POINTER && parameter->element.kind == JT_KIND_STRUCT &&
+             parameter->element.size)
+        snprintf(label.text, sizeof label.text, "%sstruct* (%u bytes each)", qualifier,
+                 parameter->element.size);
     else
         snprintf(label.text, sizeof label.text, "%s%.48s%s", qualifier, element.text,
                  parameter->form == JT_FORM_POINTER ? "*" : "");
@@ -250,4 +254,10 @@ bool jt_signature_writes(const jt_signature *signature, size_t index)
 {
     const jt_parameter *parameter = &signature->parameters[index];
     return parameter->form != JT_FORM_VALUE && !parameter->element.is_const;
+}
+
+bool jt_signature_takes_pointer(const jt_signature *signature, size_t index)
+{
+    const jt_parameter *parameter = &signature->parameters[index];
+    return parameter->form == JT_FORM_POINTER && parameter->element.lanes == 1;
 }

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/environment.h"
@@ -10,12 +11,15 @@ enum {
     STACK_BYTES = 8 << 20
 };
 
+/* Waking a thread takes about this long, so it pays to watch for that long before sleeping. */
+static const double spin_seconds = 100e-6;
+
 typedef struct job {
     struct job *next;
     void (*share)(void *);
     void *user;
     size_t openings; /* how many more helpers may join */
-    size_t helping;
+    atomic_size_t helping;
 } job;
 
 struct jt_crew {
@@ -23,10 +27,36 @@ struct jt_crew {
     pthread_mutex_t lock;
     pthread_cond_t posted, helped;
     job *jobs;
+    atomic_size_t posts;
     bool stopping;
     size_t count;
     pthread_t threads[];
 };
+
+static void relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+/* The lock is held for moments only, but many helpers come for it at once. */
+static void lock(jt_crew *crew)
+{
+    for (int attempt = 0; attempt < 200; attempt++, relax())
+        if (pthread_mutex_trylock(&crew->lock) == 0)
+            return;
+    pthread_mutex_lock(&crew->lock);
+}
+
+static void spin_while(const atomic_size_t *watched, bool equals, size_t value)
+{
+    for (double start = jt_seconds();
+         (atomic_load(watched) == value) == equals && jt_seconds() - start < spin_seconds;)
+        relax();
+}
 
 static job *open_job(const jt_crew *crew)
 {
@@ -36,29 +66,41 @@ static job *open_job(const jt_crew *crew)
     return found;
 }
 
+/* Called, and returns, with the lock held. */
+static void help(jt_crew *crew, job *joined)
+{
+    joined->helping++;
+    bool wanted_more = --joined->openings > 0;
+    pthread_mutex_unlock(&crew->lock);
+    /* Helpers wake the others, so the launching thread pays for one wake-up only. */
+    for (int i = 0; wanted_more && i < 3; i++)
+        pthread_cond_signal(&crew->posted);
+
+    joined->share(joined->user);
+
+    lock(crew);
+    joined->openings = 0;
+    if (--joined->helping == 0)
+        pthread_cond_broadcast(&crew->helped);
+}
+
 static void *serve(void *user)
 {
     jt_crew *crew = user;
-    pthread_mutex_lock(&crew->lock);
-    while (!crew->stopping) {
+    lock(crew);
+    for (bool watchful = false; !crew->stopping;) {
         job *joined = open_job(crew);
-        if (!joined) {
+        size_t posts = atomic_load(&crew->posts);
+        if (joined) {
+            help(crew, joined);
+        } else if (watchful) {
+            pthread_mutex_unlock(&crew->lock);
+            spin_while(&crew->posts, true, posts);
+            lock(crew);
+        } else {
             pthread_cond_wait(&crew->posted, &crew->lock);
-            continue;
         }
-        /* Each helper wakes the next two, so the launching thread pays for one wake-up only. */
-        joined->helping++;
-        joined->openings--;
-        for (size_t i = 0; i < 2 && i < joined->openings; i++)
-            pthread_cond_signal(&crew->posted);
-        pthread_mutex_unlock(&crew->lock);
-
-        joined->share(joined->user);
-
-        pthread_mutex_lock(&crew->lock);
-        joined->openings = 0;
-        if (--joined->helping == 0)
-            pthread_cond_broadcast(&crew->helped);
+        watchful = joined || atomic_load(&crew->posts) != posts;
     }
     pthread_mutex_unlock(&crew->lock);
     return NULL;
@@ -120,20 +162,22 @@ void jt_crew_free(jt_crew *crew)
 
 void jt_crew_run(jt_crew *crew, size_t most_helpers, void (*share)(void *), void *user)
 {
-    pthread_mutex_lock(&crew->lock);
+    lock(crew);
     job own = {crew->jobs, share, user, most_helpers, 0};
     crew->jobs = &own;
+    atomic_fetch_add(&crew->posts, 1);
     pthread_mutex_unlock(&crew->lock);
     pthread_cond_signal(&crew->posted);
 
     share(user);
 
-    pthread_mutex_lock(&crew->lock);
+    spin_while(&own.helping, false, 0);
+    lock(crew);
     job **link = &crew->jobs;
     while (*link != &own)
         link = &(*link)->next;
     *link = own.next;
-    while (own.helping)
+    while (atomic_load(&own.helping))
         pthread_cond_wait(&crew->helped, &crew->lock);
     pthread_mutex_unlock(&crew->lock);
 }

@@ -47,14 +47,14 @@ static void fail(struct jt_cpu_worker *shared, const char *what, const char *fil
 /* Long runs at first, for the caches' sake, and single blocks at the end, for balance. */
 static bool take_blocks(grid_run *run, uint64_t *first, uint64_t *end)
 {
-    *first = atomic_load_explicit(&run->next, memory_order_relaxed);
-    do {
-        if (*first >= run->blocks)
-            return false;
-        *end = run->workers == 1 ? run->blocks
-                                 : *first + 1 + (run->blocks - *first) / (16 * run->workers);
-    } while (!atomic_compare_exchange_weak(&run->next, first, *end));
-    return true;
+    uint64_t taken = atomic_load_explicit(&run->next, memory_order_relaxed);
+    if (taken >= run->blocks)
+        return false;
+    uint64_t count =
+        run->workers == 1 ? run->blocks : 1 + (run->blocks - taken) / (4 * run->workers);
+    *first = atomic_fetch_add(&run->next, count);
+    *end = *first + count < run->blocks ? *first + count : run->blocks;
+    return *first < run->blocks;
 }
 
 static void run_share(void *user)
