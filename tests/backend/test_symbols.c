@@ -68,7 +68,7 @@ static void read_damaged(const unsigned char *image, size_t size, size_t flips)
     free(copy);
 }
 
-static void images_are_read_within_their_bounds(void)
+static void check_image_for(const char *arch)
 {
     jt_kernel *kernel = kernel_from("__device__ int table[7] = {1};\n"
                                     "__device__ int *cursor = table;\n"
@@ -76,7 +76,9 @@ static void images_are_read_within_their_bounds(void)
                                     NULL);
     const void *image;
     size_t size;
-    CHECK_OK(jt_kernel_compile(kernel, jt_device_arch(device), &image, &size, NULL, &err));
+    if (jt_kernel_compile(kernel, arch, &image, &size, NULL, NULL) == JT_UNAVAILABLE)
+        SKIP("no compiler here for one of the architectures");
+    CHECK(image);
     jt_elf elf;
     jt_elf_symbol table, cursor;
     CHECK(jt_elf_open(image, size, &elf));
@@ -89,6 +91,12 @@ static void images_are_read_within_their_bounds(void)
         read_damaged(image, cut, 0);
     for (int round = 0; round < 500; round++)
         read_damaged(image, size, size / 50);
+}
+
+static void images_are_read_within_their_bounds(void)
+{
+    check_image_for("cpu");
+    check_image_for("sm_90");
 }
 
 static void tests(void)
