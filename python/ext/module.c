@@ -146,7 +146,7 @@ static PyMethodDef functions[] = {
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "jitney._core", .m_size = -1,
                                  .m_methods = functions};
 
-PyMODINIT_FUNC PyInit__core(void) // NOLINT(bugprone-reserved-identifier)
+PyMODINIT_FUNC PyInit__core(void)
 {
 #define X(name)                                                \
     if (!(names.n_##name = PyUnicode_InternFromString(#name))) \

@@ -55,7 +55,7 @@ void jt_array_free(jt_array *array, jt_stream stream)
         return;
     }
     if (array->block && atomic_load(&array->shared))
-        jt_pool_abandon(array->block);
+        jt_pool_abandon(array->block, stream);
     else if (array->block)
         jt_pool_free_on(array->block, stream);
     free(array);

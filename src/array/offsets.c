@@ -185,6 +185,7 @@ static jt_status find_piece(const jt_ragged *ragged, int64_t index, jt_work *wor
                             jt_error **err)
 {
     const jt_ragged_value *value = &ragged->value;
+    JT_TRY(jt_work_check_queue(work, err));
     if (index < 0 || index >= value->head.count)
         return jt_fail(err, JT_CAUSE_ARGUMENT_RANGE,
                        "there is no piece %" PRId64 " among %ld" JT_FIX "count pieces from 0",

@@ -65,6 +65,13 @@ static jt_status ask_driver(jt_runtime *runtime, jt_platform *platform, jt_place
                    : jt_platform_device(runtime, platform, residence.index, &site->device, err);
 }
 
+/* A context that the runtime has not been in yet may turn out to be foreign. */
+static bool is_only_context(jt_site site)
+{
+    return !atomic_load_explicit(&site.device->has_foreign_context, memory_order_relaxed) &&
+           (!site.native || jt_context_is_known(site));
+}
+
 jt_status jt_placement_look_up(jt_placement *placement, jt_place place, const void *address,
                                jt_subject subject, jt_error **err)
 {
@@ -79,9 +86,8 @@ jt_status jt_placement_look_up(jt_placement *placement, jt_place place, const vo
     JT_TRY(merge(placement, platform, site, subject, err));
 
     /* One look-up serves all of a device's arrays, unless it has contexts to tell apart. */
-    if (on_host ||
-        (address && place.memory == platform->backend->memory && place.index != JT_ANY_INDEX &&
-         !atomic_load_explicit(&site.device->has_foreign_context, memory_order_relaxed)))
+    if (on_host || (address && place.memory == platform->backend->memory &&
+                    place.index != JT_ANY_INDEX && is_only_context(site)))
         placement->trusted = place;
     return JT_OK;
 }

@@ -114,7 +114,7 @@ void jt_ragged_free(jt_ragged *ragged)
     if (!ragged || atomic_fetch_sub(&ragged->references, 1) > 1)
         return;
     if (ragged->table && atomic_load(&ragged->used_off_legacy_stream))
-        jt_pool_abandon(ragged->table);
+        jt_pool_abandon(ragged->table, NULL);
     else if (ragged->table)
         jt_pool_free_on(ragged->table, NULL);
     free(ragged->host_table);

@@ -5,9 +5,27 @@
 static jt_context *find_context(jt_device *device, const jt_entry *entry)
 {
     jt_context *context = atomic_load_explicit(&device->contexts, memory_order_acquire);
-    while (context && (context->native != entry->context || context->id != entry->id))
+    while (context && (context->native != entry->context || context->id != entry->id ||
+                       atomic_load(&context->replaced)))
         context = context->next;
     return context;
+}
+
+bool jt_context_is_known(jt_site site)
+{
+    jt_context *context = atomic_load_explicit(&site.device->contexts, memory_order_acquire);
+    while (context && context->native != site.native)
+        context = context->next;
+    return context != NULL;
+}
+
+static bool witness_is_gone(const jt_context *context)
+{
+    jt_device *device = context->device;
+    jt_residence residence;
+    return context->witness && (device->backend->streams->locate(device->driver, context->witness,
+                                                                 &residence, NULL) != JT_OK ||
+                                residence.context != context->native);
 }
 
 static jt_context *add_context(jt_device *device, const jt_entry *entry)
@@ -39,6 +57,10 @@ jt_status jt_scope_enter(jt_site site, jt_scope *scope, jt_error **err)
         JT_TRY(
             streams->enter(device->driver, device->place.index, site.native, &scope->entry, err));
     scope->context = find_context(device, &scope->entry);
+    if (scope->context && !scope->entry.id && witness_is_gone(scope->context)) {
+        atomic_store(&scope->context->replaced, true);
+        scope->context = NULL;
+    }
     if (scope->context || (scope->context = add_context(device, &scope->entry)))
         return JT_OK;
     if (streams)
@@ -50,10 +72,7 @@ bool jt_scope_reenter(jt_context *context, jt_scope *scope)
 {
     jt_device *device = context->device;
     *scope = (jt_scope){0};
-    jt_residence residence;
-    if (context->witness && (device->backend->streams->locate(device->driver, context->witness,
-                                                              &residence, NULL) != JT_OK ||
-                             residence.context != context->native))
+    if (witness_is_gone(context))
         return false;
     if (jt_scope_enter((jt_site){device, context->native}, scope, NULL) == JT_OK &&
         scope->context == context)
@@ -89,7 +108,7 @@ jt_status jt_context_upload(jt_context *context, void *to, const void *from, siz
     return streams->wait(device->driver, stream, err);
 }
 
-void jt_context_retire_code(jt_context *context, jt_retired_code *code)
+void jt_context_retire_code(jt_context *context, jt_retired_code *code, bool in_graph)
 {
     jt_device *device = context->device;
     if (!device->backend->streams) {
@@ -98,9 +117,10 @@ void jt_context_retire_code(jt_context *context, jt_retired_code *code)
         return;
     }
     pthread_mutex_lock(&context->lock);
-    code->next = context->retired;
-    context->retired = code;
-    context->retired_count++;
+    jt_retired_code **list = in_graph ? &context->in_graphs : &context->retired;
+    code->next = *list;
+    *list = code;
+    context->retired_count += !in_graph;
     pthread_mutex_unlock(&context->lock);
 }
 
@@ -135,9 +155,10 @@ jt_status jt_context_drain(jt_context *context, jt_error **err)
         return JT_OK;
     jt_status status = device->backend->streams->wait_all(device->driver, err);
     jt_holds_poll(context, false);
+    JT_TRY(status);
     jt_pool_trim(context, true);
     jt_context_unload_retired(context, 0);
-    return status;
+    return JT_OK;
 }
 
 static void destroy_context(jt_context *context)
@@ -149,6 +170,10 @@ static void destroy_context(jt_context *context)
         device->backend->streams->wait_all(device->driver, NULL);
     jt_holds_destroy(context, alive);
     jt_pool_destroy(context, alive);
+    for (jt_retired_code *code; (code = context->in_graphs);) {
+        context->in_graphs = code->next;
+        jt_context_retire_code(context, code, false);
+    }
     drop_retired(context, 0, alive);
     if (alive && context->side_stream)
         device->backend->streams->destroy(device->driver, context->side_stream);

@@ -16,6 +16,7 @@ struct jt_context {
     jt_device *device;
     void *native; /* the vendor's; NULL on the CPU */
     uint64_t id;
+    atomic_bool replaced; /* by a later context at its address, where the driver has no ids */
     void *witness; /* memory in a foreign context, which shows safely whether it still exists */
     pthread_mutex_t lock; /* for all below. Never held during a callback or a wait */
     jt_holds holds;
@@ -23,6 +24,7 @@ struct jt_context {
     jt_stream side_stream;
     jt_retired_code *retired;
     size_t retired_count;
+    jt_retired_code *in_graphs; /* unloaded only with the runtime */
 };
 
 /* Where work will run. A NULL `native` leaves the choice of context to the back end. */
@@ -37,13 +39,15 @@ typedef struct jt_scope {
     jt_entry entry;
 } jt_scope;
 
+bool jt_context_is_known(jt_site site);
+
 jt_status jt_scope_enter(jt_site site, jt_scope *scope, jt_error **err);
 /* For clean-up: false after a fork, or if its owner has destroyed the context. */
 bool jt_scope_reenter(jt_context *context, jt_scope *scope);
 void jt_scope_leave(jt_scope *scope);
 
 /* Unloading waits for the device, so it is put off until a call that waits anyway. */
-void jt_context_retire_code(jt_context *context, jt_retired_code *code);
+void jt_context_retire_code(jt_context *context, jt_retired_code *code, bool in_graph);
 
 /* The rest need the context entered. */
 

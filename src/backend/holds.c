@@ -83,7 +83,7 @@ static jt_mailbox *join_mailbox(jt_context *context)
     return mailbox;
 }
 
-/* On any failure nothing is ever released: a leak is safe, and an early release is not. */
+/* On any failure the release comes late or never: that is safe, and an early one is not. */
 static void hold_for_graph(jt_context *context, jt_stream stream, jt_release *release, void *user)
 {
     jt_device *device = context->device;
@@ -95,6 +95,11 @@ static void hold_for_graph(jt_context *context, jt_stream stream, jt_release *re
             return;
         pthread_mutex_lock(&mailbox->lock);
         unlock_and_leave(mailbox);
+        pthread_mutex_lock(&context->lock);
+        hold->next = context->holds.unwatched;
+        context->holds.unwatched = hold;
+        pthread_mutex_unlock(&context->lock);
+        return;
     }
     free(hold);
 }
@@ -209,6 +214,10 @@ void jt_holds_destroy(jt_context *context, bool context_alive)
         pthread_mutex_lock(&mailbox->lock);
         unlock_and_leave(mailbox);
         context->holds.mailbox = NULL;
+    }
+    for (jt_hold *hold; (hold = context->holds.unwatched);) {
+        context->holds.unwatched = hold->next;
+        release_hold(context, hold);
     }
     for (jt_hold *hold; (hold = take_oldest(context, false));)
         release_hold(context, hold);

@@ -10,6 +10,7 @@ typedef struct jt_hold jt_hold;
 typedef struct jt_holds {
     jt_hold *oldest, *newest; /* waiting for their events */
     jt_hold *spare;           /* with their events, for reuse */
+    jt_hold *unwatched;       /* for graphs whose end the driver cannot report */
     struct jt_mailbox *mailbox;
     atomic_size_t waiting; /* those, and those that graphs have given back */
 } jt_holds;

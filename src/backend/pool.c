@@ -189,7 +189,7 @@ void jt_pool_free_on(jt_block *block, jt_stream stream)
     jt_capture capture;
     if (device->backend->streams->capture(device->driver, stream, &capture, NULL) != JT_OK ||
         capture == JT_CAPTURE_BLOCKS) {
-        jt_pool_abandon(block);
+        jt_pool_abandon(block, stream);
     } else if (capture == JT_CAPTURE_ACTIVE) {
         jt_pool_put_after(block, stream, true);
     } else {
@@ -217,7 +217,14 @@ static void free_abandoned(jt_context *context, bool context_alive)
     release_all(blocks, context_alive);
 }
 
-void jt_pool_abandon(jt_block *block)
+static bool is_outside_capture(const jt_device *device, jt_stream stream)
+{
+    jt_capture capture;
+    return device->backend->streams->capture(device->driver, stream, &capture, NULL) == JT_OK &&
+           capture == JT_CAPTURE_NONE;
+}
+
+void jt_pool_abandon(jt_block *block, jt_stream stream)
 {
     jt_context *context = block->context;
     jt_scope scope;
@@ -233,7 +240,7 @@ void jt_pool_abandon(jt_block *block)
     bool too_many =
         ++pool->abandoned_count > MOST_ABANDONED || pool->abandoned_bytes > most_abandoned_bytes;
     pthread_mutex_unlock(&context->lock);
-    if (too_many)
+    if (too_many && is_outside_capture(context->device, stream))
         free_abandoned(context, true);
     jt_scope_leave(&scope);
 }

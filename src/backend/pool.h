@@ -41,7 +41,7 @@ void jt_pool_put_after(jt_block *block, jt_stream stream, bool captured);
 /* These two are for destructors: they enter the context themselves, and never disturb a capture.
  * The first is for a block that only `stream` still uses; the second for one that any might. */
 void jt_pool_free_on(jt_block *block, jt_stream stream);
-void jt_pool_abandon(jt_block *block);
+void jt_pool_abandon(jt_block *block, jt_stream stream);
 
 /* Frees abandoned and idle blocks; with `keep_some`, leaves a few small ones. Needs the context
  * entered. */

@@ -39,6 +39,7 @@ jt_status jt_synchronize(jt_runtime *runtime, jt_device *device, const jt_queue 
                          jt_error **err)
 {
     jt_work work = jt_work_for(queue);
+    JT_TRY(jt_work_check_queue(&work, err));
     jt_status status = JT_OK;
     if (!device)
         status = drain_used_devices(runtime, queue, err);

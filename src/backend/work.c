@@ -57,10 +57,15 @@ static jt_status find_capture(jt_work *work, jt_error **err)
     return JT_OK;
 }
 
+jt_status jt_work_check_queue(const jt_work *work, jt_error **err)
+{
+    return work->queue ? jt_options_check(work->queue->size, sizeof *work->queue, "jt_queue", err)
+                       : JT_OK;
+}
+
 static jt_status begin(jt_work *work, jt_site site, const char *waiter, jt_error **err)
 {
-    if (work->queue)
-        JT_TRY(jt_options_check(work->queue->size, sizeof *work->queue, "jt_queue", err));
+    JT_TRY(jt_work_check_queue(work, err));
     JT_TRY(jt_scope_enter(site, &work->scope, err));
     if (!site.device->backend->streams)
         return JT_OK;

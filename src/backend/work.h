@@ -42,4 +42,7 @@ jt_status jt_work_read(const jt_work *work, void *host, const void *from, size_t
 jt_status jt_work_zero(const jt_work *work, void *address, size_t bytes, jt_error **err);
 void jt_work_hold(const jt_work *work, jt_release *release, void *user);
 
+/* For calls that may end without a begin, which does this itself. */
+jt_status jt_work_check_queue(const jt_work *work, jt_error **err);
+
 #endif

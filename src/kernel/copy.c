@@ -131,6 +131,15 @@ static jt_status download(transfer *job, jt_site site, jt_error **err)
     return JT_OK;
 }
 
+/* jt_synchronize drains only the contexts that the runtime has been in. */
+static jt_status visit(jt_site site, jt_error **err)
+{
+    jt_scope scope;
+    JT_TRY(jt_scope_enter(site, &scope, err));
+    jt_scope_leave(&scope);
+    return JT_OK;
+}
+
 /* One queue cannot order the streams of two contexts, so both are drained, before and after. */
 static jt_status copy_across(transfer *job, jt_site to, jt_site from, jt_error **err)
 {
@@ -139,6 +148,8 @@ static jt_status copy_across(transfer *job, jt_site to, jt_site from, jt_error *
     streams.done = NULL;
     jt_view between;
     JT_TRY(take_host_scratch(job, &between, err));
+    JT_TRY(visit(from, err));
+    JT_TRY(visit(to, err));
     JT_TRY(jt_synchronize(runtime, from.device, &streams, err));
     JT_TRY(jt_synchronize(runtime, to.device, &streams, err));
     JT_TRY(jt_copy(runtime, &between, job->from, NULL, err));
@@ -172,6 +183,7 @@ static jt_status copy(jt_runtime *runtime, transfer *job, jt_error **err)
     jt_subject target = jt_subject_named("the destination"),
                source = jt_subject_named("the source");
     jt_site to, from;
+    JT_TRY(jt_work_check_queue(job->work, err));
     JT_TRY(jt_view_bytes(job->to, target, &job->bytes, err));
     JT_TRY(jt_site_of(runtime, job->to, target, &to, err));
     JT_TRY(jt_site_of(runtime, job->from, source, &from, err));

@@ -54,10 +54,7 @@ void jt_programs_retire(jt_program *list)
 {
     for (jt_program *next; list; list = next) {
         next = list->next;
-        if (atomic_load(&list->in_graph))
-            free(list->loaded);
-        else
-            jt_context_retire_code(list->context, list->loaded);
+        jt_context_retire_code(list->context, list->loaded, atomic_load(&list->in_graph));
         free(list);
     }
 }

@@ -146,7 +146,7 @@ static jt_status check_is_kernel(jt_module *module, const jt_target *target, con
                                  jt_error **err)
 {
     const jt_outline *outline = &module->source.outline;
-    if (strchr(name, '<') || !outline->certain || jt_strings_has(&outline->kernels, name))
+    if (strchr(name, '<') || jt_strings_has(&outline->kernels, name))
         return JT_OK;
     listing kernels = {0};
     jt_status status = ask_compiler(module, target, &kernels, err);

@@ -16,7 +16,7 @@ typedef struct CUgraphNode_st *jt_cu_node;
 typedef struct CUmod_st *jt_cu_module;
 typedef struct CUstream_st *jt_cu_stream;
 typedef struct CUuserObject_st *jt_cu_object;
-typedef struct _nvrtcProgram *jt_nvrtc_program; // NOLINT(bugprone-reserved-identifier)
+typedef struct _nvrtcProgram *jt_nvrtc_program;
 
 /* Each becomes JT_<NVIDIA's name>. */
 #define JT_CUDA_CONSTANTS(X)                                     \

@@ -175,7 +175,10 @@ static bool reached(jt_driver *driver, void *event, bool wait)
     const jt_cuda *cuda = jt_cuda_of(driver);
     unsigned mode = jt_cuda_relax(cuda);
     jt_cu_result result = wait ? cuda->api.event_wait(event) : cuda->api.event_query(event);
-    return jt_cuda_unrelax(cuda, mode, result) != JT_CUDA_ERROR_NOT_READY;
+    jt_cuda_unrelax(cuda, mode, result);
+    /* A fault ends all of the context's work. No other failure says anything about it. */
+    return result == JT_CUDA_SUCCESS ||
+           (result >= JT_CUDA_ERROR_ILLEGAL_ADDRESS && result <= JT_CUDA_ERROR_LAUNCH_FAILED);
 }
 
 static void destroy_event(jt_driver *driver, void *event)
