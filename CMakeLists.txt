@@ -19,6 +19,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-fno-plt -fno-semantic-interposition) # a launch is many small calls
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion $<$<BOOL:${JITNEY_WERROR}>:-Werror>)
 if(JITNEY_SANITIZE)
   add_compile_options(-fsanitize=${JITNEY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

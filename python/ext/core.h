@@ -52,6 +52,14 @@ jt_device *device_named(PyObject *name);
 jt_device *device_at(jt_place place);
 /* Calls a function of jitney._interop. `format` is Py_BuildValue's, and makes a tuple. */
 PyObject *call_helper(const char *function, const char *format, ...);
+/* function(argument), without the detour that the limited API makes for a built-in one. */
+static inline PyObject *call_with(PyObject *function, PyObject *argument)
+{
+    if (PyCFunction_CheckExact(function) && PyCFunction_GetFlags(function) == METH_O)
+        return PyCFunction_GetFunction(function)(PyCFunction_GetSelf(function), argument);
+    return PyObject_CallFunctionObjArgs(function, argument, NULL);
+}
+
 /* Like getattr(object, name, None), but NULL stands for None. */
 int optional_attribute(PyObject *object, PyObject *name, PyObject **out);
 /* The UTF-8 of a str without NULs. `what` names it in the error. */

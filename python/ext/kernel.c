@@ -49,15 +49,27 @@ static int read_source(batch *memory, PyObject *parts, jt_source *source)
 /* Takes over `kernel`. */
 static PyObject *wrap_kernel(jt_kernel *kernel, PyObject *name, PyObject *device_name)
 {
-    kernel_object *self = (kernel_object *)PyType_GenericAlloc(kernel_type, 0);
+    kernel_state *state = PyMem_Malloc(sizeof *state);
+    kernel_object *self =
+        (kernel_object *)(state ? PyType_GenericAlloc(kernel_type, 0) : PyErr_NoMemory());
     if (!self) {
+        PyMem_Free(state);
         jt_kernel_free(kernel);
         return NULL;
     }
-    self->kernel = kernel;
+    *state = (kernel_state){.users = 1, .kernel = kernel, .device_name = Py_NewRef(device_name)};
+    self->state = state;
     self->name = Py_NewRef(name);
-    self->device_name = Py_NewRef(device_name);
     return (PyObject *)self;
+}
+
+void kernel_state_release(kernel_state *state)
+{
+    if (--state->users)
+        return;
+    jt_kernel_free(state->kernel);
+    Py_DECREF(state->device_name);
+    PyMem_Free(state);
 }
 
 static PyObject *make_kernel(PyObject *unused, PyObject *args)
@@ -82,9 +94,9 @@ static PyObject *make_kernel(PyObject *unused, PyObject *args)
 static void kernel_dealloc(PyObject *object)
 {
     kernel_object *self = (kernel_object *)object;
-    jt_kernel_free(self->kernel);
+    Py_XDECREF(self->last_launcher);
+    kernel_state_release(self->state);
     Py_DECREF(self->name);
-    Py_DECREF(self->device_name);
     free_instance(object);
 }
 
@@ -112,8 +124,8 @@ static PyObject *kernel_compile(PyObject *self, PyObject *args, PyObject *keywor
     if (!PyArg_ParseTupleAndKeywords(args, keywords, "O:compile", (char *[]){"arch", NULL},
                                      &arch) ||
         !(text = text_of(arch, "the architecture")) ||
-        CALL_LIBRARY(
-            jt_kernel_compile(((kernel_object *)self)->kernel, text, &code, &size, NULL, &err)) < 0)
+        CALL_LIBRARY(jt_kernel_compile(((kernel_object *)self)->state->kernel, text, &code, &size,
+                                       NULL, &err)) < 0)
         return NULL;
     return PyBytes_FromStringAndSize(code, (Py_ssize_t)size);
 }

@@ -5,7 +5,7 @@
 
 typedef struct launcher_object {
     PyObject ob_base;
-    kernel_object *kernel;
+    kernel_state *kernel;
     jt_launch launch;
     PyObject *stream_object; /* NULL unless one was given; it keeps the handle alive */
     jt_stream stream;
@@ -13,7 +13,7 @@ typedef struct launcher_object {
 
 static PyTypeObject *launcher_type;
 
-static int signature_at(kernel_object *kernel, jt_place place, const jt_signature **out)
+static int signature_at(kernel_state *kernel, jt_place place, const jt_signature **out)
 {
     if (kernel->signature && place.memory == kernel->signature_place.memory &&
         place.index == kernel->signature_place.index) {
@@ -29,7 +29,7 @@ static int signature_at(kernel_object *kernel, jt_place place, const jt_signatur
 }
 
 /* Any device's signature will do to say what the kernel takes. */
-static const jt_signature *signature_for_message(kernel_object *kernel, const batch *arrays)
+static const jt_signature *signature_for_message(kernel_state *kernel, const batch *arrays)
 {
     const jt_signature *signature = kernel->signature;
     PyObject *type, *value, *traceback;
@@ -42,7 +42,7 @@ static const jt_signature *signature_for_message(kernel_object *kernel, const ba
     return signature;
 }
 
-static int raise_for_argument(kernel_object *kernel, batch *arrays)
+static int raise_for_argument(kernel_state *kernel, batch *arrays)
 {
     char subject[32], ending[256] = "";
     snprintf(subject, sizeof subject, "argument %zu", arrays->argument + 1);
@@ -55,7 +55,7 @@ static int raise_for_argument(kernel_object *kernel, batch *arrays)
 
 static int run(launcher_object *self, batch *arrays, PyObject *const *objects, size_t count)
 {
-    kernel_object *kernel = self->kernel;
+    kernel_state *kernel = self->kernel;
     if (!kernel->device && kernel->device_name != Py_None &&
         !(kernel->device = device_named(kernel->device_name)))
         return -1;
@@ -145,23 +145,41 @@ static int read_dimensions(PyObject *object, const char *what, int64_t out[3])
     return 0;
 }
 
-/* `stream` and `shared` may be NULL. */
-static PyObject *bind(PyObject *kernel, jt_launch *shape, PyObject *stream, PyObject *shared)
+static bool same_shape(const jt_launch *left, const jt_launch *right)
 {
+    return memcmp(left->grid, right->grid, sizeof left->grid) == 0 &&
+           memcmp(left->block, right->block, sizeof left->block) == 0 &&
+           left->shared_bytes == right->shared_bytes && left->forall == right->forall;
+}
+
+/* `stream` and `shared` may be NULL. */
+static PyObject *bind(PyObject *object, jt_launch *shape, PyObject *stream, PyObject *shared)
+{
+    kernel_object *kernel = (kernel_object *)object;
     jt_stream handle = NULL;
     stream = stream == Py_None ? NULL : stream;
     if ((stream && read_stream(stream, &handle) < 0) ||
         (shared && read_count(shared, "the shared memory's size", &shape->shared_bytes) < 0))
         return NULL;
+    if (!stream && kernel->last_launcher && same_shape(shape, &kernel->last_shape))
+        return Py_NewRef(kernel->last_launcher);
+
     launcher_object *self = PyObject_New(launcher_object, launcher_type);
     if (!self)
         return NULL;
-    self->kernel = (kernel_object *)Py_NewRef(kernel);
+    self->kernel = kernel->state;
+    self->kernel->users++;
     self->launch = *shape;
     self->stream_object = Py_XNewRef(stream);
     self->stream = handle;
     PyObject *function = PyCFunction_NewEx(&launch_method, (PyObject *)self, NULL);
     Py_DECREF(self);
+    if (function && !stream) {
+        PyObject *replaced = kernel->last_launcher;
+        kernel->last_launcher = Py_NewRef(function);
+        kernel->last_shape = *shape;
+        Py_XDECREF(replaced);
+    }
     return function;
 }
 
@@ -215,7 +233,7 @@ PyObject *kernel_forall(PyObject *kernel, PyObject *const *args, Py_ssize_t coun
 static void launcher_dealloc(PyObject *object)
 {
     launcher_object *self = (launcher_object *)object;
-    Py_DECREF(self->kernel);
+    kernel_state_release(self->kernel);
     Py_XDECREF(self->stream_object);
     free_instance(object);
 }

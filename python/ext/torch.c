@@ -187,7 +187,7 @@ int torch_mark_writes(batch *self, const jt_signature *signature)
         return -1;
     if (!written)
         return 0;
-    PyObject *result = PyObject_CallFunctionObjArgs(torch.bump_versions, written, NULL);
+    PyObject *result = call_with(torch.bump_versions, written);
     Py_DECREF(written);
     Py_XDECREF(result);
     return result ? 0 : -1;

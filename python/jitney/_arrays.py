@@ -48,6 +48,6 @@ def from_pointer(
 
 
 def _shape(shape: Shape) -> tuple[SupportsIndex, ...]:
-    if isinstance(shape, Iterable) and getattr(shape, "ndim", 1):
+    if isinstance(shape, Iterable) and getattr(shape, "ndim", None) != 0:
         return tuple(shape)
     return (cast("SupportsIndex", shape),)

@@ -72,8 +72,8 @@ static bool is_only_context(jt_site site)
            (!site.native || jt_context_is_known(site));
 }
 
-jt_status jt_placement_look_up(jt_placement *placement, jt_place place, const void *address,
-                               jt_subject subject, jt_error **err)
+jt_status jt_placement_add(jt_placement *placement, jt_place place, const void *address,
+                           jt_subject subject, jt_error **err)
 {
     jt_platform *platform;
     jt_site site = {0};
@@ -90,6 +90,17 @@ jt_status jt_placement_look_up(jt_placement *placement, jt_place place, const vo
                     place.index != JT_ANY_INDEX && is_only_context(site)))
         placement->trusted = place;
     return JT_OK;
+}
+
+jt_status jt_placement_add_view(jt_placement *placement, const jt_view *view, jt_subject subject,
+                                jt_error **err)
+{
+    int64_t count;
+    JT_TRY(jt_view_count(view, subject, &count, err));
+    if (jt_placement_trusts(placement, view->tensor.place))
+        return JT_OK;
+    return jt_placement_add(placement, view->tensor.place, count ? jt_view_address(view) : NULL,
+                            subject, err);
 }
 
 jt_status jt_placement_add_site(jt_placement *placement, jt_site site, jt_subject subject,

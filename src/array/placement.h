@@ -15,30 +15,31 @@ typedef struct jt_placement {
 
 static inline jt_placement jt_placement_start(jt_runtime *runtime)
 {
-    return (jt_placement){.runtime = runtime, .trusted = {-1, -1}};
+    return (jt_placement){.runtime = runtime};
 }
 
-jt_status jt_placement_look_up(jt_placement *placement, jt_place place, const void *address,
-                               jt_subject subject, jt_error **err);
-
 /* `address` is NULL for an array with no elements. */
-static inline jt_status jt_placement_add(jt_placement *placement, jt_place place,
-                                         const void *address, jt_subject subject, jt_error **err)
+jt_status jt_placement_add(jt_placement *placement, jt_place place, const void *address,
+                           jt_subject subject, jt_error **err);
+
+/* If so, adding an array from there would change nothing. */
+static inline bool jt_placement_trusts(const jt_placement *placement, jt_place place)
 {
-    if (place.memory == placement->trusted.memory && place.index == placement->trusted.index &&
-        placement->platform)
-        return JT_OK;
-    return jt_placement_look_up(placement, place, address, subject, err);
+    return memcmp(&place, &placement->trusted, sizeof place) == 0 && placement->platform;
 }
 
 /* Also checks that the view makes sense. */
-static inline jt_status jt_placement_add_view(jt_placement *placement, const jt_view *view,
-                                              jt_subject subject, jt_error **err)
+jt_status jt_placement_add_view(jt_placement *placement, const jt_view *view, jt_subject subject,
+                                jt_error **err);
+
+/* The same for each view of a list. */
+static inline jt_status jt_placement_add_views(jt_placement *placement, const jt_view *views,
+                                               size_t count, jt_subject list, jt_error **err)
 {
-    int64_t count;
-    JT_TRY(jt_view_count(view, subject, &count, err));
-    return jt_placement_add(placement, view->tensor.place, count ? jt_view_address(view) : NULL,
-                            subject, err);
+    for (size_t i = 0; i < count; i++)
+        if (!jt_placement_trusts(placement, views[i].tensor.place) || jt_view_size(&views[i]) < 0)
+            JT_TRY(jt_placement_add_view(placement, &views[i], jt_subject_item(list, i), err));
+    return JT_OK;
 }
 
 jt_status jt_placement_add_site(jt_placement *placement, jt_site site, jt_subject subject,

@@ -26,10 +26,8 @@ void jt_ragged_summarise(jt_ragged *ragged, const jt_view *view, int64_t index)
         ragged->read_only = true;
         ragged->read_only_piece = index;
     }
-    int64_t count;
-    jt_view_count(view, jt_subject_named(""), &count, NULL);
     uintptr_t address = (uintptr_t)jt_view_address(view);
-    if (count && (address & -address) < ragged->alignment) {
+    if (jt_view_size(view) && (address & -address) < ragged->alignment) {
         ragged->alignment = address & -address;
         ragged->least_aligned_piece = index;
     }
@@ -87,10 +85,9 @@ jt_status jt_ragged_from_views(jt_runtime *runtime, const jt_view *pieces, size_
     *out = NULL;
     jt_placement placement = jt_placement_start(runtime);
     jt_subject list = jt_subject_named("the list");
-    for (size_t i = 0; i < count; i++) {
-        JT_TRY(jt_placement_add_view(&placement, &pieces[i], jt_subject_item(list, i), err));
+    JT_TRY(jt_placement_add_views(&placement, pieces, count, list, err));
+    for (size_t i = 0; i < count; i++)
         JT_TRY(check_piece(pieces, i, err));
-    }
     jt_site site;
     JT_TRY(jt_placement_finish(&placement, &site, err));
 

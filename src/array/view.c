@@ -86,20 +86,6 @@ jt_status jt_view_malformed(const jt_view *view, jt_subject subject, jt_error **
                    name.text, shape.text);
 }
 
-bool jt_view_is_contiguous(const jt_view *view)
-{
-    const jt_tensor *tensor = &view->tensor;
-    bool contiguous = true;
-    uint64_t expected = 1;
-    for (int axis = tensor->rank - 1; tensor->strides && axis >= 0; axis--) {
-        if (tensor->shape[axis] == 0)
-            return true;
-        contiguous &= tensor->shape[axis] == 1 || (uint64_t)tensor->strides[axis] == expected;
-        expected *= (uint64_t)tensor->shape[axis];
-    }
-    return contiguous;
-}
-
 void jt_strides_in_c_order(int rank, const int64_t *shape, int64_t *strides)
 {
     uint64_t step = 1; /* may wrap for an empty array, whose strides mean nothing */

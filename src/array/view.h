@@ -2,6 +2,8 @@
 #ifndef JT_ARRAY_VIEW_H
 #define JT_ARRAY_VIEW_H
 
+#include <string.h>
+
 #include <jitney/view.h>
 
 #include "base/error.h"
@@ -35,30 +37,47 @@ jt_label jt_extents_label(int rank, const int64_t *extents);
 
 static inline bool jt_dtype_equal(jt_dtype left, jt_dtype right)
 {
-    return left.code == right.code && left.bits == right.bits && left.lanes == right.lanes;
+    return memcmp(&left, &right, sizeof left) == 0;
 }
 
 jt_status jt_view_malformed(const jt_view *view, jt_subject subject, jt_error **err);
 
-/* Checks that the view makes sense in itself, and counts its elements. The other functions here
- * take that for granted. */
+/* The number of elements, or -1 for a view that makes no sense in itself. The other functions here
+ * take a sound one for granted. */
+static inline int64_t jt_view_size(const jt_view *view)
+{
+    const jt_tensor *tensor = &view->tensor;
+    if ((uint32_t)tensor->rank > JT_MAX_RANK || (tensor->rank && !tensor->shape))
+        return -1;
+    int64_t product = 1;
+    for (int axis = 0; axis < tensor->rank; axis++)
+        if (tensor->shape[axis] < 0 ||
+            __builtin_mul_overflow(product, tensor->shape[axis], &product))
+            return -1;
+    return tensor->data || !product ? product : -1;
+}
+
 static inline jt_status jt_view_count(const jt_view *view, jt_subject subject, int64_t *count,
                                       jt_error **err)
 {
-    const jt_tensor *tensor = &view->tensor;
-    bool sound = (uint32_t)tensor->rank <= JT_MAX_RANK && (tensor->shape || !tensor->rank);
-    int64_t product = 1;
-    for (int axis = 0; sound && axis < tensor->rank; axis++)
-        sound = tensor->shape[axis] >= 0 &&
-                !__builtin_mul_overflow(product, tensor->shape[axis], &product);
-    *count = product;
-    if (sound && (tensor->data || !product))
-        return JT_OK;
-    return jt_failure(jt_view_malformed(view, subject, err));
+    *count = jt_view_size(view);
+    return *count >= 0 ? JT_OK : jt_failure(jt_view_malformed(view, subject, err));
 }
 
 /* In C order, with no gaps. An empty view is. */
-bool jt_view_is_contiguous(const jt_view *view);
+static inline bool jt_view_is_contiguous(const jt_view *view)
+{
+    const jt_tensor *tensor = &view->tensor;
+    bool contiguous = true;
+    uint64_t expected = 1;
+    for (int axis = tensor->strides ? tensor->rank - 1 : -1; axis >= 0; axis--) {
+        if (tensor->shape[axis] == 0)
+            return true;
+        contiguous &= tensor->shape[axis] == 1 || (uint64_t)tensor->strides[axis] == expected;
+        expected *= (uint64_t)tensor->shape[axis];
+    }
+    return contiguous;
+}
 void jt_strides_in_c_order(int rank, const int64_t *shape, int64_t *strides);
 
 /* The view's own strides, or where it has none, C order's in `buffer`. */

@@ -28,7 +28,7 @@ static bool witness_is_gone(const jt_context *context)
                                 residence.context != context->native);
 }
 
-static jt_context *add_context(jt_device *device, const jt_entry *entry)
+__attribute__((cold)) static jt_context *add_context(jt_device *device, const jt_entry *entry)
 {
     pthread_mutex_lock(&device->runtime->lock);
     jt_context *context = find_context(device, entry);

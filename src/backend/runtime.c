@@ -61,14 +61,20 @@ static jt_status find_devices(jt_runtime *runtime, jt_platform *platform, jt_err
     return JT_OK;
 }
 
-static jt_status open_platform(jt_runtime *runtime, jt_platform *platform, jt_error **err)
+__attribute__((cold)) static jt_status open_under_lock(jt_runtime *runtime, jt_platform *platform,
+                                                       jt_error **err)
 {
-    if (atomic_load_explicit(&platform->open, memory_order_acquire))
-        return JT_OK;
     pthread_mutex_lock(&runtime->lock);
     jt_status status = atomic_load(&platform->open) ? JT_OK : find_devices(runtime, platform, err);
     pthread_mutex_unlock(&runtime->lock);
     return status;
+}
+
+static jt_status open_platform(jt_runtime *runtime, jt_platform *platform, jt_error **err)
+{
+    return atomic_load_explicit(&platform->open, memory_order_acquire)
+               ? JT_OK
+               : open_under_lock(runtime, platform, err);
 }
 
 static jt_status no_gpu(const char *name, jt_error **err)

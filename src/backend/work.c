@@ -71,6 +71,8 @@ static jt_status begin(jt_work *work, jt_site site, const char *waiter, jt_error
         return JT_OK;
 
     jt_holds_poll(work->scope.context, false);
+    if (!waiter && !work->stream && !other_count(work))
+        return JT_OK;
     jt_status status = waiter ? jt_work_refuse_capture(work, waiter, err) : find_capture(work, err);
     if (status == JT_OK)
         status = order_others(work, true, err);
@@ -92,8 +94,9 @@ jt_status jt_work_begin_waiting(jt_work *work, jt_site site, const char *what, j
 jt_status jt_work_end(jt_work *work, jt_status status, jt_error **err)
 {
     jt_context *context = work->scope.context;
-    if (context && context->device->backend->streams) {
-        /* Also after a failure, which must not leave a stream forked in someone's capture. */
+    if (other_count(work) && context &&
+        context->device->backend->streams) { /* Also after a failure, which must not leave a stream
+                                                forked in someone's capture. */
         jt_status ordered = order_others(work, false, status == JT_OK ? err : NULL);
         status = status == JT_OK ? ordered : status;
     }

@@ -125,10 +125,7 @@ static jt_status misaligned(const jt_slot *slot, jt_subject subject, uintptr_t a
 
 static bool is_empty(const jt_view *view)
 {
-    for (int axis = 0; axis < view->tensor.rank; axis++)
-        if (view->tensor.shape[axis] == 0)
-            return true;
-    return false;
+    return jt_view_size(view) == 0;
 }
 
 static inline jt_status check_access(const jt_slot *slot, jt_subject subject, const jt_view *view,

@@ -20,6 +20,7 @@ typedef struct call {
     const jt_arg *args;
     size_t count;
     bool has_ragged;
+    bool has_unplaced;
     jt_work work;
     const jt_binding *binding;
 } call;
@@ -51,10 +52,8 @@ static jt_status place_argument(call *self, jt_placement *placement, size_t inde
                                 err);
     case JT_ARG_LIST:
         self->has_ragged = true;
-        for (size_t i = 0; i < arg->as.list.count; i++)
-            JT_TRY(jt_placement_add_view(placement, &arg->as.list.views[i],
-                                         jt_subject_item(subject, i), err));
-        return JT_OK;
+        return jt_placement_add_views(placement, arg->as.list.views, arg->as.list.count, subject,
+                                      err);
     case JT_ARG_RAGGED:
         self->has_ragged = true;
         return arg->as.ragged->site.device
@@ -65,12 +64,26 @@ static jt_status place_argument(call *self, jt_placement *placement, size_t inde
     }
 }
 
+static bool adds_nothing(const jt_placement *placement, const jt_arg *arg)
+{
+    if (arg->kind == JT_ARG_VIEW)
+        return jt_placement_trusts(placement, arg->as.view->tensor.place) &&
+               jt_view_size(arg->as.view) >= 0;
+    return arg->kind < JT_ARG_POINTER ||
+           (arg->kind == JT_ARG_POINTER && jt_placement_trusts(placement, arg->as.pointer.place));
+}
+
 /* Small host arrays are placed only when nothing else settles the device. */
 static jt_status place(call *self, jt_placement *placement, jt_site *site, jt_error **err)
 {
-    for (size_t i = 0; i < self->count; i++)
-        if (!may_be_value(&self->args[i]))
+    for (size_t i = 0; i < self->count; i++) {
+        if (adds_nothing(placement, &self->args[i]))
+            continue;
+        if (may_be_value(&self->args[i]))
+            self->has_unplaced = true;
+        else
             JT_TRY(place_argument(self, placement, i, err));
+    }
     for (size_t i = 0; i < self->count && !placement->platform; i++)
         JT_TRY(place_argument(self, placement, i, err));
     JT_TRY(jt_placement_finish(placement, site, err));
@@ -100,9 +113,11 @@ static jt_status fill_values(call *self, jt_placement *placement, unsigned char 
     const jt_signature *signature = self->binding->signature;
     for (size_t i = 0; i < self->count; i++) {
         const jt_parameter *parameter = &signature->parameters[i];
-        if (parameter->form != JT_FORM_VALUE && may_be_value(&self->args[i]))
+        if (self->has_unplaced && parameter->form != JT_FORM_VALUE && may_be_value(&self->args[i]))
             JT_TRY(place_argument(self, placement, i, err));
         values[i] = packed + parameter->offset;
+        if (jt_fill_exact(parameter, &self->args[i], values[i]))
+            continue;
         jt_slot slot = slot_at(self, values, i);
         JT_TRY(jt_slot_fill(&slot, &self->args[i], err));
     }
@@ -217,6 +232,6 @@ static jt_status launch(call *self, jt_error **err)
 jt_status jt_kernel_launch(jt_kernel *kernel, const jt_launch *shape, const jt_arg *args,
                            size_t count, const jt_queue *queue, jt_error **err)
 {
-    call self = {kernel, shape, args, count, false, jt_work_for(queue), NULL};
+    call self = {kernel, shape, args, count, false, false, jt_work_for(queue), NULL};
     return jt_work_end(&self.work, launch(&self, err), err);
 }

@@ -40,10 +40,7 @@ static jt_status fill_integer(const jt_slot *slot, const jt_arg *arg, jt_error *
                        "pass a value in that range, or give the parameter a wider type",
                        slot->index + 1, number_label(arg).text, JT_TAKEN(slot), least, most);
 
-    if (element->size == 4) /* every target is little-endian; a constant size avoids a call */
-        memcpy(slot->value, &arg->as.natural, 4);
-    else
-        memcpy(slot->value, &arg->as.natural, element->size);
+    memcpy(slot->value, &arg->as.natural, element->size); /* every target is little-endian */
     return JT_OK;
 }
 

@@ -5,12 +5,12 @@
 
 #include <jitney/cpu/atomics.cuh>
 #include <jitney/cpu/bits.cuh>
+#include <jitney/cpu/entry.cuh>
 #include <jitney/cpu/libc.cuh>
 #include <jitney/cpu/math.cuh>
 #include <jitney/cpu/packed.cuh>
 #include <jitney/cpu/rounding.cuh>
 #include <jitney/cpu/special.cuh>
-#include <jitney/cpu/thread.cuh>
 #include <jitney/cpu/unsupported.cuh>
 #include <vector_types.h>
 

@@ -103,16 +103,16 @@ void jt_cpu_command(const jt_cpu *cpu, const jt_unit *unit, const char *folder, 
         jt_strings_adopt(argv, jt_format("-D%s", unit->macros.items[i]));
 
     /* The same order as NVRTC's: headers in memory, then the source's folder, then the rest. */
-    add_path(argv, "-iquote", folder, JT_CPU_USER_FILES "/.");
+    add_path(argv, "-iquote", folder, JT_WORKSPACE_USER "/.");
     add_path(argv, "-iquote", unit->folder, NULL);
-    add_path(argv, "-I", folder, JT_CPU_USER_FILES);
+    add_path(argv, "-I", folder, JT_WORKSPACE_USER);
     for (size_t i = 0; i < unit->include_dirs.count; i++)
         add_path(argv, "-I", unit->include_dirs.items[i], NULL);
-    add_path(argv, "-isystem", folder, JT_CPU_OWN_HEADERS);
+    add_path(argv, "-isystem", folder, JT_WORKSPACE_OWN);
     for (size_t i = 0; i < unit->toolkit_dirs.count; i++)
         add_path(argv, "-idirafter", unit->toolkit_dirs.items[i], NULL);
 
-    jt_strings_adopt(argv, jt_format("-fmacro-prefix-map=%s/" JT_CPU_USER_FILES "/=", folder));
+    jt_strings_adopt(argv, jt_format("-fmacro-prefix-map=%s/" JT_WORKSPACE_USER "/=", folder));
     add_path(argv, "-MF", folder, JT_CPU_DEPENDENCIES);
     add_path(argv, "-o", folder, JT_CPU_OUTPUT);
     jt_strings_add(argv, "-MTrule");

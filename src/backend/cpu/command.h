@@ -3,13 +3,12 @@
 #define JT_BACKEND_CPU_COMMAND_H
 
 #include "backend/cpu/cpu.h"
+#include "backend/workspace.h"
 
 /* The files in a compile's temporary folder. */
 #define JT_CPU_MAIN "main.cpp"
 #define JT_CPU_OUTPUT "output"
 #define JT_CPU_DEPENDENCIES "dependencies"
-#define JT_CPU_OWN_HEADERS "jitney"
-#define JT_CPU_USER_FILES "user"
 
 /* With `listing`, it makes an object file in which the kernels are marked. */
 void jt_cpu_command(const jt_cpu *cpu, const jt_unit *unit, const char *folder, bool listing,

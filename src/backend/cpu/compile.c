@@ -17,14 +17,6 @@ enum {
     LARGEST_OUTPUT = 1 << 30
 };
 
-static int write_file(const char *folder, const char *subfolder, const char *name, const char *text)
-{
-    char *path = jt_format("%s/%s/%s", folder, subfolder, name);
-    int problem = path ? jt_file_create(path, text, strlen(text)) : ENOMEM;
-    free(path);
-    return problem;
-}
-
 /* Exporting a variable's address stops the compiler from treating it as a constant. */
 static void write_exports(const jt_names *names, jt_text *out)
 {
@@ -46,58 +38,33 @@ static void write_exports(const jt_names *names, jt_text *out)
     jt_text_add(out, "#pragma GCC visibility pop\n");
 }
 
-static int write_main(const jt_unit *unit, const jt_names *names, const char *folder)
+static jt_status write_main(const jt_unit *unit, const jt_names *names, const char *folder,
+                            jt_error **err)
 {
     /* The compiler quotes lines from the file that a message names, so unnamed text gets one. */
+    if (!unit->path && !jt_unit_has_header(unit, JT_UNNAMED_SOURCE))
+        JT_TRY(jt_workspace_write(folder, JT_WORKSPACE_USER, JT_UNNAMED_SOURCE, unit->text, err));
     jt_text copy = {0}, text = {0};
-    jt_text_format(&copy, "%s/" JT_CPU_USER_FILES "/" JT_UNNAMED_SOURCE, folder);
+    jt_text_format(&copy, "%s/" JT_WORKSPACE_USER "/" JT_UNNAMED_SOURCE, folder);
     jt_unit_write(unit, unit->path ? unit->path : jt_text_string(&copy), &text);
     write_exports(names, &text);
-    int problem =
-        copy.failed || text.failed ? ENOMEM : write_file(folder, ".", JT_CPU_MAIN, text.data);
-    if (!problem && !unit->path && !jt_unit_has_header(unit, JT_UNNAMED_SOURCE))
-        problem = jt_file_create(copy.data, unit->text, strlen(unit->text));
+    jt_status status = copy.failed || text.failed
+                           ? jt_no_memory(err)
+                           : jt_workspace_write(folder, ".", JT_CPU_MAIN, text.data, err);
     jt_text_free(&copy);
     jt_text_free(&text);
-    return problem;
+    return status;
 }
 
 static jt_status write_sources(const jt_unit *unit, const jt_names *names, const char *folder,
                                jt_error **err)
 {
-    int problem = write_main(unit, names, folder);
-    for (size_t i = 0; i < unit->header_count && !problem; i++)
-        problem =
-            write_file(folder, JT_CPU_USER_FILES, unit->headers[i].name, unit->headers[i].text);
-    for (const jt_embedded_file *file = jt_embedded_files; file->path && !problem; file++) {
+    for (const jt_embedded_file *file = jt_embedded_files; file->path; file++) {
         const char *name = jt_embedded_name(file->path, "cpu/");
         if (name)
-            problem = write_file(folder, JT_CPU_OWN_HEADERS, name, file->text);
+            JT_TRY(jt_workspace_write(folder, JT_WORKSPACE_OWN, name, file->text, err));
     }
-    if (!problem)
-        return JT_OK;
-    return jt_fail(err, JT_CAUSE_FILE_ACCESS,
-                   "cannot write the kernel's source in %s: %s" JT_FIX
-                   "set TMPDIR to a folder that has room",
-                   folder, strerror(problem));
-}
-
-/* Takes the temporary folder out of the paths in a log. */
-static void tidy_log(jt_text *log, const char *folder)
-{
-    static const char *const inner[] = {"/" JT_CPU_USER_FILES "/./", "/" JT_CPU_USER_FILES "/",
-                                        "/" JT_CPU_OWN_HEADERS "/", "/"};
-    size_t kept = 0;
-    for (const char *at = jt_text_string(log); *at;) {
-        const char *rest = jt_after(at, folder), *tail = NULL;
-        for (size_t i = 0; rest && !tail && i < JT_COUNT(inner); i++)
-            tail = jt_after(rest, inner[i]);
-        if (tail)
-            at = tail;
-        else
-            log->data[kept++] = *at++;
-    }
-    jt_text_truncate(log, kept);
+    return write_main(unit, names, folder, err);
 }
 
 static jt_status explain(const jt_cpu *cpu, const jt_unit *unit, int exit_code, const char *log,
@@ -142,7 +109,7 @@ static jt_status run_compiler(const jt_cpu *cpu, const jt_unit *unit, const char
     int problem = jt_process_run(&argv, &settings, &log, &exit_code);
     jt_strings_free(&argv);
     jt_strings_free(&settings);
-    tidy_log(&log, folder);
+    jt_workspace_tidy_log(folder, &log);
 
     jt_status status = JT_OK;
     if (problem == ENOMEM)
@@ -247,13 +214,12 @@ jt_status jt_cpu_compile(const jt_cpu *cpu, const jt_unit *unit, const jt_names 
                          jt_object *out, jt_error **err)
 {
     char *folder;
-    JT_TRY(jt_dir_temporary(&folder, err));
+    JT_TRY(jt_workspace_create(unit, &folder, err));
     jt_status status = write_sources(unit, names, folder, err);
     if (status == JT_OK)
         status = run_compiler(cpu, unit, folder, jt_names_count(names) == 0, &out->code, err);
     if (status == JT_OK)
         status = collect(names, folder, out, err);
-    jt_dir_remove(folder);
-    free(folder);
+    jt_workspace_remove(folder);
     return status;
 }

@@ -5,12 +5,22 @@
 
 #include "backend/cuda/nvrtc.h"
 #include "backend/embedded.h"
+#include "backend/workspace.h"
 #include "base/elf.h"
 
 enum {
     CUBIN_ENTRY_FLAG = 0x10,
     FIRST_WITH_OWN_CACHE = 12090
 };
+
+typedef struct job {
+    const jt_nvrtc *nvrtc;
+    const char *arch;
+    const jt_unit *unit;
+    char *workspace; /* NULL where the user's headers stay in memory */
+    jt_nvrtc_program program;
+    jt_strings expressions;
+} job;
 
 /* The host compiler's options, so that one list can serve every back end. */
 static bool is_host_option(const char *option)
@@ -19,9 +29,10 @@ static bool is_host_option(const char *option)
            strcmp(option, "-Wall") == 0 || (jt_after(option, "-O") && strlen(option) == 3);
 }
 
-static void list_options(const jt_nvrtc *nvrtc, const char *arch, const jt_unit *unit,
-                         jt_strings *out)
+static void list_options(const job *self, jt_strings *out)
 {
+    const jt_nvrtc *nvrtc = self->nvrtc;
+    const jt_unit *unit = self->unit;
     bool own_arch = false, own_standard = false;
     for (size_t i = 0; i < unit->options.count; i++) {
         const char *option = unit->options.items[i];
@@ -31,7 +42,7 @@ static void list_options(const jt_nvrtc *nvrtc, const char *arch, const jt_unit 
             jt_strings_add(out, option);
     }
     if (!own_arch)
-        jt_strings_adopt(out, jt_format("-arch=%s", arch));
+        jt_strings_adopt(out, jt_format("-arch=%s", self->arch));
     if (!own_standard)
         jt_strings_add(out, "-std=c++17");
     jt_strings_add(out, "-default-device");
@@ -41,6 +52,10 @@ static void list_options(const jt_nvrtc *nvrtc, const char *arch, const jt_unit 
     for (size_t i = 0; i < unit->macros.count; i++)
         jt_strings_adopt(out, jt_format("-D%s", unit->macros.items[i]));
 
+    if (self->workspace) {
+        jt_strings_adopt(out, jt_format("--include-path=%s/" JT_WORKSPACE_USER, self->workspace));
+        jt_strings_adopt(out, jt_format("--include-path=%s", unit->folder));
+    }
     const jt_strings *folders[] = {&unit->include_dirs, &unit->toolkit_dirs,
                                    &nvrtc->toolkit->include_dirs};
     for (size_t kind = 0; kind < JT_COUNT(folders); kind++)
@@ -48,9 +63,18 @@ static void list_options(const jt_nvrtc *nvrtc, const char *arch, const jt_unit 
             jt_strings_adopt(out, jt_format("--include-path=%s", folders[kind]->items[i]));
 }
 
-static jt_status create_program(const jt_nvrtc *nvrtc, const jt_unit *unit, jt_nvrtc_program *out,
-                                jt_error **err)
+/* NVRTC does not look beside an in-memory header for what it includes. */
+static bool needs_workspace(const jt_unit *unit)
 {
+    for (size_t i = 0; i < unit->header_count; i++)
+        if (strchr(unit->headers[i].name, '/') && strstr(unit->headers[i].text, "include"))
+            return true;
+    return false;
+}
+
+static jt_status create_program(job *self, jt_error **err)
+{
+    const jt_unit *unit = self->unit;
     size_t most = unit->header_count;
     for (const jt_embedded_file *file = jt_embedded_files; file->path; file++)
         most++;
@@ -59,7 +83,7 @@ static jt_status create_program(const jt_nvrtc *nvrtc, const jt_unit *unit, jt_n
         return jt_no_memory(err);
     const char **texts = names + most;
     int count = 0;
-    for (size_t i = 0; i < unit->header_count; i++, count++) {
+    for (size_t i = 0; i < unit->header_count && !self->workspace; i++, count++) {
         names[count] = unit->headers[i].name;
         texts[count] = unit->headers[i].text;
     }
@@ -73,11 +97,14 @@ static jt_status create_program(const jt_nvrtc *nvrtc, const jt_unit *unit, jt_n
 
     jt_text source = {0}, location = {0};
     jt_unit_write(unit, unit->path ? unit->path : JT_UNNAMED_SOURCE, &source);
-    jt_text_format(&location, "%s/%s", unit->folder,
-                   unit->path ? basename(unit->path) : JT_UNNAMED_SOURCE);
-    bool created =
-        !source.failed && !location.failed &&
-        nvrtc->api.create(out, source.data, location.data, count, texts, names) == JT_NVRTC_SUCCESS;
+    const char *file_name = unit->path ? basename(unit->path) : JT_UNNAMED_SOURCE;
+    if (self->workspace) /* so that those headers come before the source's folder, as in memory */
+        jt_text_format(&location, "%s/" JT_WORKSPACE_USER "/%s", self->workspace, file_name);
+    else
+        jt_text_format(&location, "%s/%s", unit->folder, file_name);
+    bool created = !source.failed && !location.failed &&
+                   self->nvrtc->api.create(&self->program, source.data, location.data, count, texts,
+                                           names) == JT_NVRTC_SUCCESS;
     jt_text_free(&source);
     jt_text_free(&location);
     free(names);
@@ -95,9 +122,9 @@ static void list_expressions(const jt_names *names, jt_strings *out)
     }
 }
 
-static jt_status explain(const jt_nvrtc *nvrtc, jt_cu_result result, const char *arch,
-                         const jt_unit *unit, const char *log, jt_error **err)
+static jt_status explain(const job *self, jt_cu_result result, const char *log, jt_error **err)
 {
+    const jt_nvrtc *nvrtc = self->nvrtc;
     switch (result) {
     case JT_NVRTC_SUCCESS:
         if (*log)
@@ -113,20 +140,21 @@ static jt_status explain(const jt_nvrtc *nvrtc, jt_cu_result result, const char 
         return jt_fail(err, JT_CAUSE_NVRTC_BUILTINS_MISSING, "%s: %s" JT_FIX "reinstall NVRTC",
                        nvrtc->compiler.label, log);
     default:
-        return jt_unit_rejected(unit, arch, log, err);
+        return jt_unit_rejected(self->unit, self->arch, log, err);
     }
 }
 
-static jt_status run(const jt_nvrtc *nvrtc, jt_nvrtc_program program, const char *arch,
-                     const jt_unit *unit, const jt_strings *expressions, jt_error **err)
+static jt_status run(const job *self, jt_error **err)
 {
-    const jt_nvrtc_api *api = &nvrtc->api;
+    const jt_nvrtc_api *api = &self->nvrtc->api;
+    jt_nvrtc_program program = self->program;
+    const jt_strings *expressions = &self->expressions;
     for (size_t i = 0; i < expressions->count; i++)
         if (api->add_name(program, expressions->items[i]) != JT_NVRTC_SUCCESS)
             return jt_no_memory(err);
 
     jt_strings options = {0};
-    list_options(nvrtc, arch, unit, &options);
+    list_options(self, &options);
     jt_cu_result result = options.failed ? JT_NVRTC_ERROR_OUT_OF_MEMORY
                                          : api->compile(program, (int)options.count,
                                                         (const char *const *)options.items);
@@ -136,7 +164,9 @@ static jt_status run(const jt_nvrtc *nvrtc, jt_nvrtc_program program, const char
     size_t size = 0;
     if (api->log_size(program, &size) == JT_NVRTC_SUCCESS && jt_text_extend(&log, size))
         api->log(program, log.data);
-    jt_status status = explain(nvrtc, result, arch, unit, size ? jt_text_string(&log) : "", err);
+    if (self->workspace)
+        jt_workspace_tidy_log(self->workspace, &log);
+    jt_status status = explain(self, result, jt_text_string(&log), err);
     jt_text_free(&log);
     return status;
 }
@@ -195,15 +225,18 @@ static jt_status collect(const jt_nvrtc *nvrtc, jt_nvrtc_program program,
 jt_status jt_nvrtc_compile(const jt_nvrtc *nvrtc, const char *arch, const jt_unit *unit,
                            const jt_names *names, jt_object *out, jt_error **err)
 {
-    jt_nvrtc_program program;
-    JT_TRY(create_program(nvrtc, unit, &program, err));
-    jt_strings expressions = {0};
-    list_expressions(names, &expressions);
-    jt_status status =
-        expressions.failed ? jt_no_memory(err) : run(nvrtc, program, arch, unit, &expressions, err);
+    job self = {.nvrtc = nvrtc, .arch = arch, .unit = unit};
+    if (needs_workspace(unit))
+        JT_TRY(jt_workspace_create(unit, &self.workspace, err));
+    list_expressions(names, &self.expressions);
+    jt_status status = self.expressions.failed ? jt_no_memory(err) : create_program(&self, err);
     if (status == JT_OK)
-        status = collect(nvrtc, program, &expressions, out, err);
-    jt_strings_free(&expressions);
-    nvrtc->api.destroy(&program);
+        status = run(&self, err);
+    if (status == JT_OK)
+        status = collect(nvrtc, self.program, &self.expressions, out, err);
+    if (self.program)
+        nvrtc->api.destroy(&self.program);
+    jt_strings_free(&self.expressions);
+    jt_workspace_remove(self.workspace);
     return status;
 }

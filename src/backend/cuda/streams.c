@@ -43,8 +43,9 @@ static jt_status retain_primary(jt_cuda *cuda, jt_cuda_gpu *gpu, jt_error **err)
 }
 
 /* Starting the primary context costs time and memory, so it is not done just to compare with it. */
-static jt_status choose_context(jt_cuda *cuda, jt_cuda_gpu *gpu, jt_cu_context current,
-                                jt_entry *entry, jt_error **err)
+__attribute__((cold)) static jt_status choose_context(jt_cuda *cuda, jt_cuda_gpu *gpu,
+                                                      jt_cu_context current, jt_entry *entry,
+                                                      jt_error **err)
 {
     int device, active = 0;
     unsigned flags;

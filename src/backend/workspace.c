@@ -1,0 +1,60 @@
+#include "backend/workspace.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+
+jt_status jt_workspace_create(const jt_unit *unit, char **folder, jt_error **err)
+{
+    JT_TRY(jt_dir_temporary(folder, err));
+    jt_status status = JT_OK;
+    for (size_t i = 0; i < unit->header_count && status == JT_OK; i++)
+        status = jt_workspace_write(*folder, JT_WORKSPACE_USER, unit->headers[i].name,
+                                    unit->headers[i].text, err);
+    if (status != JT_OK) {
+        jt_workspace_remove(*folder);
+        *folder = NULL;
+    }
+    return status;
+}
+
+jt_status jt_workspace_write(const char *folder, const char *subfolder, const char *name,
+                             const char *text, jt_error **err)
+{
+    char *path = jt_format("%s/%s/%s", folder, subfolder, name);
+    int problem = path ? jt_file_create(path, text, strlen(text)) : ENOMEM;
+    free(path);
+    if (problem == ENOMEM)
+        return jt_no_memory(err);
+    if (problem)
+        return jt_fail(err, JT_CAUSE_FILE_ACCESS,
+                       "cannot write %s in %s: %s" JT_FIX "set TMPDIR to a folder that has room",
+                       name, folder, strerror(problem));
+    return JT_OK;
+}
+
+void jt_workspace_tidy_log(const char *folder, jt_text *log)
+{
+    static const char *const inner[] = {"/" JT_WORKSPACE_USER "/./", "/" JT_WORKSPACE_USER "/",
+                                        "/" JT_WORKSPACE_OWN "/", "/"};
+    size_t kept = 0;
+    for (const char *at = jt_text_string(log); *at;) {
+        const char *rest = jt_after(at, folder), *tail = NULL;
+        for (size_t i = 0; rest && !tail && i < JT_COUNT(inner); i++)
+            tail = jt_after(rest, inner[i]);
+        if (tail)
+            at = tail;
+        else
+            log->data[kept++] = *at++;
+    }
+    jt_text_truncate(log, kept);
+}
+
+void jt_workspace_remove(char *folder)
+{
+    if (folder)
+        jt_dir_remove(folder);
+    free(folder);
+}
