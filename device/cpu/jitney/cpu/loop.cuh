@@ -56,8 +56,10 @@ inline bool run_interior_block(indices<I...>, const A &...values)
     if (blockDim.y != 1 || blockDim.z != 1 || (block + 1L) * threads > n)
         return false;
 
-    auto run = [&](unsigned x, count i) {
-        count last = n - 1, bound = (last > i ? last : i) + 1;
+    const count last = n - 1;
+    auto run = [=](unsigned x, count i) {
+        count own = last, highest = own > i ? own : i;
+        count bound = highest + 1;
         threadIdx = {x, 0, 0};
         Kernel(replace<I == Count>(values, bound)...);
     };
