@@ -5,6 +5,7 @@
 
 #include <jitney/cpu/atomics.cuh>
 #include <jitney/cpu/bits.cuh>
+#include <jitney/cpu/block.cuh>
 #include <jitney/cpu/entry.cuh>
 #include <jitney/cpu/libc.cuh>
 #include <jitney/cpu/math.cuh>
@@ -12,20 +13,7 @@
 #include <jitney/cpu/rounding.cuh>
 #include <jitney/cpu/special.cuh>
 #include <jitney/cpu/unsupported.cuh>
+#include <jitney/cpu/warp.cuh>
 #include <vector_types.h>
 
 #include <jitney/implicit.cuh>
-
-namespace jt
-{
-
-constexpr int warp_size = JT_WARP_SIZE;
-#if JT_WARP_SIZE == 64
-using lane_mask = unsigned long long;
-#else
-using lane_mask = unsigned;
-#endif
-
-} // namespace jt
-
-constexpr int warpSize = jt::warp_size;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <jitney/cpu/overload.cuh>
-#include <jitney/cpu/thread.cuh>
+#include <jitney/cpu/waiting.cuh>
 
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
@@ -51,9 +51,15 @@ JT_YIELDING clock_t clock()
     return clock64();
 }
 
+// Kernels sleep while they poll, so the block's other threads get a turn. CUDA allows a sleep to
+// take no time, and one that is shorter than the system's timers can measure takes none.
 JT_YIELDING void __nanosleep(unsigned nanoseconds)
 {
-    constexpr unsigned longest = 1000000;
+    constexpr unsigned shortest = 50000, longest = 1000000;
+    jt::detail::mark_wait();
+    jt::detail::let_others_run();
+    if (nanoseconds < shortest)
+        return;
     const jt::detail::timespec span = {0, nanoseconds < longest ? nanoseconds : longest};
     jt::detail::sleep_for(&span, nullptr);
 }

@@ -67,6 +67,9 @@ struct alignas(4) JT_TWO {
     constexpr operator JT_TWO_RAW() const { return {x.__x, y.__x}; }
 };
 
+JT_ONE __jt_exchanged(JT_ONE);
+JT_TWO __jt_exchanged(JT_TWO);
+
 #define JT_CONVERT(Result, before, after, parameters, ...) \
     JT_YIELDING Result JT_NAME(before, after) parameters   \
     {                                                      \

@@ -1,9 +1,7 @@
-// What the CPU back end lacks. It runs a block's threads one after another, each to its end, so
-// they cannot wait for each other. A call to one of these is an error if code is generated for it.
+// What the CPU back end lacks. A call to one of these is an error if code is generated for it.
 #pragma once
 
-// Without a barrier, a thread may rely only on what it wrote there itself.
-#define __shared__ thread_local
+#include <vector_types.h>
 
 #ifdef JT_LIST_KERNELS // every kernel is emitted, and none is run
 #define JT_UNSUPPORTED(Result, name, ...) \
@@ -19,43 +17,51 @@
     Result name(__VA_ARGS__) __asm__(#name " is not supported on the CPU back end");
 #endif
 
-#define JT_BARRIER(Result, name) template <class... A> JT_UNSUPPORTED(Result, name, A...)
-#define JT_EXCHANGE(name) \
-    template <class T, class... A> JT_UNSUPPORTED(T, name, unsigned long long, T, A...)
-#define JT_OLD_EXCHANGE(name) template <class T, class... A> JT_UNSUPPORTED(T, name, T, A...)
+#define JT_LACKING(Result, name) template <class... A> JT_UNSUPPORTED(Result, name, A...)
+#define JT_OLD_SHUFFLE(name) template <class T, class... A> JT_UNSUPPORTED(T, name, T, A...)
 #define JT_TEXTURE(name) template <class T = float, class... A> JT_UNSUPPORTED(T, name, A...)
 
-JT_BARRIER(void, __syncthreads)
-JT_BARRIER(void, __syncwarp)
-JT_BARRIER(void, __barrier_sync)
-JT_BARRIER(void, __barrier_sync_count)
-JT_BARRIER(int, __syncthreads_and)
-JT_BARRIER(int, __syncthreads_count)
-JT_BARRIER(int, __syncthreads_or)
-JT_BARRIER(int, __all)
-JT_BARRIER(int, __all_sync)
-JT_BARRIER(int, __any)
-JT_BARRIER(int, __any_sync)
-JT_BARRIER(int, __uni_sync)
-JT_BARRIER(unsigned, __activemask)
-JT_BARRIER(unsigned, __ballot)
-JT_BARRIER(unsigned, __ballot_sync)
-JT_BARRIER(unsigned, __match_all_sync)
-JT_BARRIER(unsigned, __match_any_sync)
-JT_EXCHANGE(__shfl_sync)
-JT_EXCHANGE(__shfl_down_sync)
-JT_EXCHANGE(__shfl_up_sync)
-JT_EXCHANGE(__shfl_xor_sync)
-JT_EXCHANGE(__reduce_add_sync)
-JT_EXCHANGE(__reduce_and_sync)
-JT_EXCHANGE(__reduce_max_sync)
-JT_EXCHANGE(__reduce_min_sync)
-JT_EXCHANGE(__reduce_or_sync)
-JT_EXCHANGE(__reduce_xor_sync)
-JT_OLD_EXCHANGE(__shfl)
-JT_OLD_EXCHANGE(__shfl_down)
-JT_OLD_EXCHANGE(__shfl_up)
-JT_OLD_EXCHANGE(__shfl_xor)
+// Named barriers.
+JT_LACKING(void, __barrier_sync)
+JT_LACKING(void, __barrier_sync_count)
+
+// The forms without a mask, which GPUs since Volta lack too.
+JT_LACKING(int, __all)
+JT_LACKING(int, __any)
+JT_LACKING(unsigned, __ballot)
+JT_OLD_SHUFFLE(__shfl)
+JT_OLD_SHUFFLE(__shfl_down)
+JT_OLD_SHUFFLE(__shfl_up)
+JT_OLD_SHUFFLE(__shfl_xor)
+
+// Clusters.
+JT_LACKING(dim3, __clusterDim)
+JT_LACKING(dim3, __clusterIdx)
+JT_LACKING(dim3, __clusterGridDimInClusters)
+JT_LACKING(dim3, __clusterRelativeBlockIdx)
+JT_LACKING(unsigned, __clusterRelativeBlockRank)
+JT_LACKING(unsigned, __clusterSizeInBlocks)
+JT_LACKING(void, __cluster_barrier_arrive)
+JT_LACKING(void, __cluster_barrier_wait)
+JT_LACKING(void *, __cluster_map_shared_rank)
+JT_LACKING(void, __threadfence_cluster)
+#define __cluster_dims__(...) \
+    _Pragma("GCC error \"__cluster_dims__ is not supported on the CPU back end\"")
+
+// Address spaces, which a CPU does not have.
+JT_LACKING(unsigned, __isConstant)
+JT_LACKING(unsigned, __isGlobal)
+JT_LACKING(unsigned, __isLocal)
+JT_LACKING(unsigned, __isShared)
+JT_LACKING(unsigned long, __cvta_generic_to_global)
+JT_LACKING(unsigned long, __cvta_generic_to_shared)
+JT_LACKING(void *, __cvta_global_to_generic)
+JT_LACKING(void *, __cvta_shared_to_generic)
+
+// Launches from a kernel.
+JT_LACKING(int, cudaDeviceSynchronize)
+JT_LACKING(int, cudaLaunchDevice)
+JT_LACKING(void *, cudaGetParameterBuffer)
 
 typedef unsigned long long cudaTextureObject_t, cudaSurfaceObject_t;
 JT_TEXTURE(tex1Dfetch)
@@ -69,18 +75,29 @@ JT_TEXTURE(tex1DLod)
 JT_TEXTURE(tex2DLod)
 JT_TEXTURE(tex3DLod)
 JT_TEXTURE(tex2Dgather)
+JT_TEXTURE(tex1DGrad)
+JT_TEXTURE(tex2DGrad)
+JT_TEXTURE(tex3DGrad)
+JT_TEXTURE(tex1DLayeredLod)
+JT_TEXTURE(tex2DLayeredLod)
+JT_TEXTURE(texCubemapLod)
+JT_TEXTURE(texCubemapLayered)
 JT_TEXTURE(surf1Dread)
 JT_TEXTURE(surf1Dwrite)
 JT_TEXTURE(surf2Dread)
 JT_TEXTURE(surf2Dwrite)
 JT_TEXTURE(surf3Dread)
 JT_TEXTURE(surf3Dwrite)
+JT_TEXTURE(surf1DLayeredread)
+JT_TEXTURE(surf1DLayeredwrite)
+JT_TEXTURE(surf2DLayeredread)
+JT_TEXTURE(surf2DLayeredwrite)
+JT_TEXTURE(surfCubemapread)
+JT_TEXTURE(surfCubemapwrite)
 
 #undef JT_TEXTURE
-#undef JT_OLD_EXCHANGE
-#undef JT_EXCHANGE
-#undef JT_BARRIER
-#undef JT_UNSUPPORTED
+#undef JT_OLD_SHUFFLE
+#undef JT_LACKING
 
 enum cudaTextureReadMode {
     cudaReadModeElementType,
