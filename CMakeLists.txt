@@ -30,7 +30,7 @@ set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE device_files CONFIGURE_DEPENDS device/*)
-file(GLOB recipes src/backend/unit.c src/backend/*/comp*.c src/backend/cpu/command.c src/kernel/build_format.c)
+file(GLOB recipes src/backend/unit.c src/backend/*/comp*.c src/backend/cpu/command.c src/backend/workspace.c src/kernel/build_format.c)
 add_custom_command(
   OUTPUT embedded.c
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/device "-DRECIPES=${recipes}"

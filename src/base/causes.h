@@ -54,6 +54,8 @@
     X(DEVICE_OUT_OF_MEMORY, "device-out-of-memory", JT_NO_MEMORY)                 \
     X(GRAPH_CAPTURE, "graph-capture", JT_DEVICE_FAILED)                           \
     X(INDEX_OUT_OF_BOUNDS, "index-out-of-bounds", JT_DEVICE_FAILED)               \
+    X(BARRIER_DIVERGENCE, "barrier-divergence", JT_DEVICE_FAILED)                 \
+    X(WARP_MASK, "warp-mask", JT_DEVICE_FAILED)                                   \
     X(KERNEL_FAULT, "kernel-fault", JT_DEVICE_FAILED)                             \
     X(DEVICE_FAILED, "device-failed", JT_DEVICE_FAILED)
 

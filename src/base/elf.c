@@ -85,6 +85,14 @@ bool jt_elf_find(const jt_elf *elf, const char *name, jt_elf_symbol *out)
     return false;
 }
 
+bool jt_elf_has_section(const jt_elf *elf, const char *name)
+{
+    for (size_t i = 0; i < elf->section_count; i++)
+        if (strcmp(string_at(elf, elf->section_names, section_at(elf, i).sh_name), name) == 0)
+            return true;
+    return false;
+}
+
 bool jt_elf_holds_address(const jt_elf *elf, const jt_elf_symbol *symbol)
 {
     for (size_t i = 0; i < elf->section_count; i++) {

@@ -29,6 +29,7 @@ typedef struct jt_elf_symbol {
 bool jt_elf_open(const void *bytes, size_t size, jt_elf *out);
 jt_elf_symbol jt_elf_symbol_at(const jt_elf *elf, size_t index);
 bool jt_elf_find(const jt_elf *elf, const char *name, jt_elf_symbol *out);
+bool jt_elf_has_section(const jt_elf *elf, const char *name);
 /* Whether the loader writes an address into the symbol's bytes. */
 bool jt_elf_holds_address(const jt_elf *elf, const jt_elf_symbol *symbol);
 

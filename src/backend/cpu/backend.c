@@ -20,6 +20,7 @@ static jt_status create(const jt_settings *settings, jt_driver **out, jt_error *
         return jt_no_memory(err);
     cpu->settings = settings;
     pthread_mutex_init(&cpu->lock, NULL);
+    pthread_mutex_init(&cpu->teams.lock, NULL);
     *out = (jt_driver *)cpu;
     return JT_OK;
 }
@@ -28,6 +29,7 @@ static void destroy(jt_driver *driver)
 {
     jt_cpu *cpu = (jt_cpu *)driver;
     jt_crew_free(atomic_load(&cpu->crew));
+    jt_teams_free(&cpu->teams);
     jt_host_compiler_free(&cpu->host);
     free((char *)cpu->compiler.identity);
     pthread_mutex_destroy(&cpu->lock);
@@ -50,6 +52,7 @@ static jt_status open_cpu(jt_driver *driver, int *device_count, jt_error **err)
     *device_count = 1;
     cpu->thread_count = jt_host_core_count();
     JT_TRY(jt_env_integer("JITNEY_CPU_THREADS", 1, 4096, &cpu->thread_count, err));
+    JT_TRY(jt_env_integer("JITNEY_CPU_SEED", 0, INT64_MAX, &cpu->seed, err));
     jt_log(&cpu->settings->logger, "the CPU back end uses %ld threads", cpu->thread_count);
     return JT_OK;
 }
@@ -65,7 +68,7 @@ static jt_status describe(jt_driver *driver, int index, jt_device_info *info, jt
         .max_grid = {INT32_MAX, 65535, 65535},
         .max_block = {1024, 1024, 64},
         .max_threads = 1024,
-        .max_shared_bytes = 227 * 1024,
+        .max_shared_bytes = JT_CPU_SHARED_BYTES,
         .warp_size = (int)warp_size,
         .processors = 4 * (int)((const jt_cpu *)driver)->thread_count,
     };
@@ -109,17 +112,7 @@ static jt_status compile(jt_driver *driver, const jt_compiler *compiler, const c
                          const jt_unit *unit, const jt_names *names, jt_object *out, jt_error **err)
 {
     (void)compiler, (void)arch;
-    return jt_cpu_compile((const jt_cpu *)driver, unit, names, out, err);
-}
-
-static jt_status function(jt_driver *driver, const jt_device_info *info, void *code,
-                          const char *symbol, jt_function *out, jt_error **err)
-{
-    size_t bytes;
-    *out = (jt_function){NULL, info->max_threads, info->max_shared_bytes};
-    if (jt_cpu_symbol(driver, code, symbol, &out->handle, &bytes))
-        return JT_OK;
-    return jt_fail(err, JT_CAUSE_DEVICE_FAILED, "the compiled code lacks %s", symbol);
+    return jt_cpu_compile((jt_cpu *)driver, unit, names, out, err);
 }
 
 static jt_status allocate(jt_driver *driver, size_t bytes, bool staging, void **address,
@@ -169,7 +162,7 @@ const jt_backend jt_cpu_backend = {
     .compile = compile,
     .load = jt_cpu_load,
     .unload = jt_cpu_unload,
-    .function = function,
+    .function = jt_cpu_function,
     .variable = jt_cpu_symbol,
     .launch = jt_cpu_launch,
     .allocate = allocate,

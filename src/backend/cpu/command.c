@@ -7,22 +7,34 @@
 
 /* CUDA code puns types freely, and has neither exceptions nor errno. */
 static const char *const usual_flags[] = {
-    "-std=gnu++17",        "-fPIC",
-    "-fvisibility=hidden", "-fno-strict-aliasing",
-    "-fno-math-errno",     "-fno-trapping-math",
-    "-ffp-contract=fast",  "-fno-exceptions",
-    "-fno-rtti",           "-fdiagnostics-color=never",
-    "-Wno-attributes",     "-Wno-unknown-pragmas",
-    "-Wno-narrowing",      "-pipe",
+    "-c",
+    "-O3",
+    "-std=gnu++17",
+    "-fPIC",
+    "-fvisibility=hidden",
+    "-fno-strict-aliasing",
+    "-fno-math-errno",
+    "-fno-trapping-math",
+    "-ffp-contract=fast",
+    "-fno-exceptions",
+    "-fno-rtti",
+    "-fdiagnostics-color=never",
+    "-Wno-attributes",
+    "-Wno-unknown-pragmas",
+    "-Wno-narrowing",
+    "-pipe",
+    "-ffunction-sections",
 #if defined(__x86_64__)
     "-march=native",
+    "-fstack-clash-protection",
 #elif defined(__aarch64__)
     "-mcpu=native",
 #endif
 };
-static const char *const listing_flags[] = {"-O0", "-c", "-ffunction-sections",
-                                            "-DJT_LIST_KERNELS"};
-static const char *const linking_flags[] = {"-shared", "-Wl,--as-needed", "-Wl,-z,defs"};
+static const char *const listing_flags[] = {"-O0", "-DJT_LIST_KERNELS"};
+static const char *const linking_flags[] = {"-shared", "-Wl,--as-needed", "-Wl,-z,defs",
+                                            "-Wl,--gc-sections",
+                                            "-Wno-unused-command-line-argument"};
 
 /* NVRTC's options, by prefix, and what each becomes. NULL: it means nothing on a CPU. */
 static const struct {
@@ -30,7 +42,7 @@ static const struct {
     const char *flag;
 } translations[] = {
     {"fmad=false", "-ffp-contract=off"},
-    {"device-debug", "-g"},
+
     {"disable-warnings", "-w"},
     {"std=c++20", "-std=gnu++20"},
     {"arch=", NULL},
@@ -62,8 +74,7 @@ static const struct {
 static const char *translate(const char *option)
 {
     const char *bare = option + strspn(option, "-");
-    if (strcmp(bare, "G") == 0)
-        return "-g";
+
     for (size_t i = 0; i < JT_COUNT(translations); i++)
         if (jt_after(bare, translations[i].prefix))
             return translations[i].flag;
@@ -82,21 +93,43 @@ static void add_path(jt_strings *argv, const char *flag, const char *folder, con
     jt_strings_adopt(argv, name ? jt_format("%s/%s", folder, name) : strdup(folder));
 }
 
-void jt_cpu_command(const jt_cpu *cpu, const jt_unit *unit, const char *folder, bool listing,
+static void add_options(const jt_unit *unit, jt_strings *argv)
+{
+    for (size_t i = 0; i < unit->options.count; i++) {
+        const char *option = unit->options.items[i];
+        if (strcmp(option, "-G") == 0 || strcmp(option, "--device-debug") == 0) {
+            jt_strings_add(argv, "-g");
+            jt_strings_add(argv, "-O0");
+        } else if (translate(option)) {
+            jt_strings_add(argv, translate(option));
+        }
+    }
+}
+
+/* The options come along for the sake of such as -fsanitize. */
+static void link_command(const jt_unit *unit, const char *folder, jt_strings *argv)
+{
+    add_flags(argv, linking_flags, JT_COUNT(linking_flags));
+    add_path(argv, "-o", folder, JT_CPU_LIBRARY);
+    jt_strings_adopt(argv, jt_format("%s/" JT_CPU_OBJECT, folder));
+    jt_strings_adopt(argv, jt_format("%s/" JT_CPU_SHARED_MEMORY, folder));
+    add_options(unit, argv);
+}
+
+void jt_cpu_command(const jt_cpu *cpu, const jt_unit *unit, const char *folder, jt_cpu_step step,
                     jt_strings *argv)
 {
     jt_strings_add_all(argv, &cpu->host.command);
-    add_flags(argv, usual_flags, JT_COUNT(usual_flags));
-    jt_strings_add(argv, "-O3");
-    for (size_t i = 0; i < unit->options.count; i++) {
-        const char *flag = translate(unit->options.items[i]);
-        if (flag)
-            jt_strings_add(argv, flag);
+    if (step == JT_CPU_LINK) {
+        link_command(unit, folder, argv);
+        return;
     }
-    if (listing)
+    add_flags(argv, usual_flags, JT_COUNT(usual_flags));
+    if (!atomic_load(&cpu->is_clang))
+        jt_strings_add(argv, JT_CPU_GCC_ONLY_FLAG);
+    add_options(unit, argv);
+    if (step == JT_CPU_LIST)
         add_flags(argv, listing_flags, JT_COUNT(listing_flags));
-    else
-        add_flags(argv, linking_flags, JT_COUNT(linking_flags));
 
     jt_strings_adopt(argv, jt_format("-DJT_WARP_SIZE=%ld", cpu->warp_size));
     for (size_t i = 0; i < unit->macros.count; i++)
@@ -112,9 +145,9 @@ void jt_cpu_command(const jt_cpu *cpu, const jt_unit *unit, const char *folder, 
     for (size_t i = 0; i < unit->toolkit_dirs.count; i++)
         add_path(argv, "-idirafter", unit->toolkit_dirs.items[i], NULL);
 
-    jt_strings_adopt(argv, jt_format("-fmacro-prefix-map=%s/" JT_WORKSPACE_USER "/=", folder));
+    jt_strings_adopt(argv, jt_format("-ffile-prefix-map=%s/" JT_WORKSPACE_USER "/=", folder));
     add_path(argv, "-MF", folder, JT_CPU_DEPENDENCIES);
-    add_path(argv, "-o", folder, JT_CPU_OUTPUT);
+    add_path(argv, "-o", folder, JT_CPU_OBJECT);
     jt_strings_add(argv, "-MTrule");
     add_path(argv, "-MD", folder, JT_CPU_MAIN);
 }

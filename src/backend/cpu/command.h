@@ -7,11 +7,20 @@
 
 /* The files in a compile's temporary folder. */
 #define JT_CPU_MAIN "main.cpp"
-#define JT_CPU_OUTPUT "output"
+#define JT_CPU_OBJECT "main.o"
+#define JT_CPU_SHARED_MEMORY "shared.s"
+#define JT_CPU_LIBRARY "main.so"
 #define JT_CPU_DEPENDENCIES "dependencies"
 
-/* With `listing`, it makes an object file in which the kernels are marked. */
-void jt_cpu_command(const jt_cpu *cpu, const jt_unit *unit, const char *folder, bool listing,
+/* Without it, GCC calls an initialiser that does not exist for each extern __shared__ array. */
+#define JT_CPU_GCC_ONLY_FLAG "-fno-extern-tls-init"
+
+typedef enum jt_cpu_step {
+    JT_CPU_LIST, /* makes an object file in which the kernels are marked */
+    JT_CPU_COMPILE,
+    JT_CPU_LINK
+} jt_cpu_step;
+void jt_cpu_command(const jt_cpu *cpu, const jt_unit *unit, const char *folder, jt_cpu_step step,
                     jt_strings *argv);
 /* Reads a make rule's prerequisites, leaving out those in `folder`. */
 void jt_cpu_read_dependencies(const char *rule, const char *folder, jt_strings *out);

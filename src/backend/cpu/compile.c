@@ -1,4 +1,4 @@
-/* One run of the host compiler in a temporary folder, from a unit to a shared object. */
+/* From a unit to a shared object and its symbols. */
 #include <elf.h>
 #include <errno.h>
 #include <stdio.h>
@@ -7,15 +7,9 @@
 
 #include <jitney/cpu_abi.h>
 
-#include "backend/cpu/command.h"
+#include "backend/cpu/host_run.h"
 #include "backend/demangle.h"
 #include "backend/embedded.h"
-#include "base/file.h"
-#include "base/process.h"
-
-enum {
-    LARGEST_OUTPUT = 1 << 30
-};
 
 /* Exporting a variable's address stops the compiler from treating it as a constant. */
 static void write_exports(const jt_names *names, jt_text *out)
@@ -24,11 +18,7 @@ static void write_exports(const jt_names *names, jt_text *out)
     for (size_t i = 0; i < jt_names_count(names); i++) {
         const char *name = jt_names_at(names, i);
         if (i < names->kernels.count)
-            jt_text_format(
-                out,
-                "extern \"C\" void __jt_entry_%zu(jt_cpu_worker *__w, unsigned long __a, "
-                "unsigned long __b) { __jt_enter<(&%s)>(__w, __a, __b); }\n",
-                i, name);
+            jt_text_format(out, "__JT_ENTRIES(%zu, (&%s))\n", i, name);
         else
             jt_text_format(out, "const volatile void *__jt_variable_%zu = &%s;\n", i, name);
         jt_text_format(out, "char *__jt_described_%zu = ", i);
@@ -67,65 +57,48 @@ static jt_status write_sources(const jt_unit *unit, const jt_names *names, const
     return write_main(unit, names, folder, err);
 }
 
-static jt_status explain(const jt_cpu *cpu, const jt_unit *unit, int exit_code, const char *log,
-                         jt_error **err)
+/* The names reach the assembler, so each must be a plain identifier. */
+static bool is_dynamic_shared(const jt_elf_symbol *symbol)
 {
-    static const char *const broken_signs[] = {"cannot execute", "cannot find crt",
-                                               "cannot find -l", "cannot find 'ld'",
-                                               "'-std=gnu++17'"};
-    bool broken = !*log;
-    for (size_t i = 0; i < JT_COUNT(broken_signs); i++)
-        broken |= strstr(log, broken_signs[i]) != NULL;
-    if (broken)
-        return jt_fail(err, JT_CAUSE_HOST_COMPILER_UNSUPPORTED,
-                       "%s cannot build a C++17 library (exit status %d)\n%s" JT_FIX
-                       "install g++ 8 or later, or set CXX to a compiler that works",
-                       cpu->compiler.label, exit_code, log);
-    if (strstr(log, "No space left on device"))
-        return jt_fail(err, JT_CAUSE_FILE_ACCESS,
-                       "the compiler ran out of disk space\n%s" JT_FIX
-                       "set TMPDIR to a folder that has room",
-                       log);
-    return jt_unit_rejected(unit, "the CPU", log, err);
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    return symbol->type == STT_TLS && symbol->section_index == SHN_UNDEF &&
+           !jt_after(symbol->name, "_ZSt") && strspn(symbol->name, letters) == strlen(symbol->name);
 }
 
-static int read_result(const char *folder, const char *name, jt_text *out)
+/* Each extern __shared__ array is an undefined thread-local symbol. They all become one buffer. */
+static jt_status write_dynamic_shared(const jt_text *object, const char *folder, jt_error **err)
 {
-    char *path = jt_format("%s/%s", folder, name);
-    int problem = path ? jt_file_read(path, LARGEST_OUTPUT, out) : ENOMEM;
-    free(path);
-    return problem;
-}
-
-static jt_status run_compiler(const jt_cpu *cpu, const jt_unit *unit, const char *folder,
-                              bool listing, jt_text *code, jt_error **err)
-{
-    jt_strings argv = {0}, settings = {0};
-    jt_cpu_command(cpu, unit, folder, listing, &argv);
-    jt_strings_add_all(&settings, &cpu->host.settings);
-    jt_strings_adopt(&settings, jt_format("TMPDIR=%s", folder));
-    jt_text log = {0};
-    int exit_code = 0;
-    int problem = jt_process_run(&argv, &settings, &log, &exit_code);
-    jt_strings_free(&argv);
-    jt_strings_free(&settings);
-    jt_workspace_tidy_log(folder, &log);
-
-    jt_status status = JT_OK;
-    if (problem == ENOMEM)
-        status = jt_no_memory(err);
-    else if (problem)
-        status =
-            jt_fail(err, JT_CAUSE_HOST_COMPILER_MISSING,
-                    "cannot run %s: %s" JT_FIX "install g++, or set CXX to a compiler that works",
-                    cpu->compiler.label, strerror(problem));
-    else if (exit_code > 0 || read_result(folder, JT_CPU_OUTPUT, code) != 0)
-        status = code->failed ? jt_no_memory(err)
-                              : explain(cpu, unit, exit_code, jt_text_string(&log), err);
-    else if (log.size)
-        jt_log(&cpu->settings->logger, "the compiler warns:\n%s", log.data);
-    jt_text_free(&log);
+    jt_text labels = {0}, text = {0};
+    jt_elf elf;
+    jt_elf_open(object->data, object->size, &elf);
+    for (size_t i = 0; i < elf.symbol_count; i++) {
+        jt_elf_symbol symbol = jt_elf_symbol_at(&elf, i);
+        if (is_dynamic_shared(&symbol))
+            jt_text_format(&labels, ".globl \"%s\"\n.hidden \"%s\"\n\"%s\":\n", symbol.name,
+                           symbol.name, symbol.name);
+    }
+    if (labels.size)
+        jt_text_format(&text,
+                       ".section .tbss,\"awT\",%%nobits\n.balign 128\n%s" JT_CPU_DYNAMIC_SHARED
+                       ":\n.zero %d\n"
+                       ".size " JT_CPU_DYNAMIC_SHARED ", %d\n",
+                       labels.data, JT_CPU_SHARED_BYTES, JT_CPU_SHARED_BYTES);
+    jt_text_add(&text, ".section .note.GNU-stack,\"\",%progbits\n");
+    jt_status status = labels.failed || text.failed
+                           ? jt_no_memory(err)
+                           : jt_workspace_write(folder, ".", JT_CPU_SHARED_MEMORY, text.data, err);
+    jt_text_free(&labels);
+    jt_text_free(&text);
     return status;
+}
+
+static jt_status build_library(jt_cpu *cpu, const jt_unit *unit, const char *folder, jt_text *code,
+                               jt_error **err)
+{
+    JT_TRY(jt_cpu_run_step(cpu, unit, folder, JT_CPU_COMPILE, code, err));
+    JT_TRY(write_dynamic_shared(code, folder, err));
+    jt_text_truncate(code, 0);
+    return jt_cpu_run_step(cpu, unit, folder, JT_CPU_LINK, code, err);
 }
 
 static bool is_users_variable(const jt_elf_symbol *symbol)
@@ -175,7 +148,7 @@ static void read_symbols(const jt_elf *elf, const jt_names *names, jt_object *ou
 {
     for (size_t i = 0; i < jt_names_count(names); i++) {
         if (i < names->kernels.count)
-            jt_strings_adopt(&out->symbols, jt_format("__jt_entry_%zu", i));
+            jt_strings_adopt(&out->symbols, jt_format(JT_CPU_THREAD_ENTRY "%zu", i));
         else
             jt_strings_add(&out->symbols, find_object(elf, NULL, jt_names_at(names, i)));
         char probe[64];
@@ -192,7 +165,7 @@ static void read_symbols(const jt_elf *elf, const jt_names *names, jt_object *ou
 static jt_status collect(const jt_names *names, const char *folder, jt_object *out, jt_error **err)
 {
     jt_text rule = {0};
-    int problem = read_result(folder, JT_CPU_DEPENDENCIES, &rule);
+    int problem = jt_cpu_read_result(folder, JT_CPU_DEPENDENCIES, &rule);
     jt_cpu_read_dependencies(jt_text_string(&rule), folder, &out->dependencies);
     jt_text_free(&rule);
     if (problem == ENOMEM)
@@ -210,14 +183,16 @@ static jt_status collect(const jt_names *names, const char *folder, jt_object *o
     return JT_OK;
 }
 
-jt_status jt_cpu_compile(const jt_cpu *cpu, const jt_unit *unit, const jt_names *names,
-                         jt_object *out, jt_error **err)
+jt_status jt_cpu_compile(jt_cpu *cpu, const jt_unit *unit, const jt_names *names, jt_object *out,
+                         jt_error **err)
 {
     char *folder;
     JT_TRY(jt_workspace_create(unit, &folder, err));
     jt_status status = write_sources(unit, names, folder, err);
     if (status == JT_OK)
-        status = run_compiler(cpu, unit, folder, jt_names_count(names) == 0, &out->code, err);
+        status = jt_names_count(names)
+                     ? build_library(cpu, unit, folder, &out->code, err)
+                     : jt_cpu_run_step(cpu, unit, folder, JT_CPU_LIST, &out->code, err);
     if (status == JT_OK)
         status = collect(names, folder, out, err);
     jt_workspace_remove(folder);

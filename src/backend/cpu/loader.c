@@ -11,37 +11,36 @@
 #include "backend/cpu/cpu.h"
 #include "base/file.h"
 
-typedef struct loaded_code {
-    void *library;
-    uintptr_t base;
-    jt_elf elf;
-} loaded_code;
-
 /* dlopen gives back any loaded library of the same name, and descriptor numbers repeat. So the path
  * spells the file's inode number in binary, with "./" and "/", which change nothing else. */
-static void unique_path(int fd, ino_t inode, jt_text *path)
+static void unique_path(int fd, ino_t inode, bool for_debugger, jt_text *path)
 {
-    jt_text_add(path, "/proc/self/fd/");
+    if (for_debugger) /* to which "self" would mean itself */
+        jt_text_format(path, "/proc/%d/fd/", (int)getpid());
+    else
+        jt_text_add(path, "/proc/self/fd/");
     for (; inode; inode >>= 1)
         jt_text_add(path, inode & 1 ? "./" : "/");
     jt_text_format(path, "%d", fd);
 }
 
-static void *open_from_memory(const jt_text *image)
+static void open_from_memory(const jt_text *image, jt_cpu_code *code)
 {
     int fd = memfd_create("jitney-kernel", MFD_CLOEXEC);
     if (fd < 0)
-        return NULL;
-    void *library = NULL;
+        return;
+    bool for_debugger = jt_elf_has_section(&code->elf, ".debug_info");
     struct stat info;
     jt_text path = {0};
     if (jt_fd_write(fd, image->data, image->size) == 0 && fstat(fd, &info) == 0) {
-        unique_path(fd, info.st_ino, &path);
-        library = path.failed ? NULL : dlopen(path.data, RTLD_NOW | RTLD_LOCAL);
+        unique_path(fd, info.st_ino, for_debugger, &path);
+        code->library = path.failed ? NULL : dlopen(path.data, RTLD_NOW | RTLD_LOCAL);
     }
     jt_text_free(&path);
-    close(fd);
-    return library;
+    if (for_debugger)
+        code->file = fd;
+    else
+        close(fd);
 }
 
 /* For systems without /proc, or that forbid executable memory files. */
@@ -65,29 +64,37 @@ static jt_status open_from_file(const jt_text *image, void **library, jt_error *
 
 jt_status jt_cpu_load(jt_driver *driver, const jt_text *image, void **out, jt_error **err)
 {
-    (void)driver;
-    void *library = open_from_memory(image);
-    if (!library)
-        JT_TRY(open_from_file(image, &library, err));
-
-    loaded_code *code = calloc(1, sizeof *code);
-    struct link_map *map = NULL;
-    if (!code || dlinfo(library, RTLD_DI_LINKMAP, &map) != 0) {
-        free(code);
-        dlclose(library);
+    jt_cpu_code *code = calloc(1, sizeof *code);
+    if (!code)
         return jt_no_memory(err);
-    }
-    code->library = library;
-    code->base = map->l_addr;
+    code->file = -1;
     jt_elf_open(image->data, image->size, &code->elf);
+    open_from_memory(image, code);
+    jt_status status = code->library ? JT_OK : open_from_file(image, &code->library, err);
+    struct link_map *map = NULL;
+    if (status == JT_OK && dlinfo(code->library, RTLD_DI_LINKMAP, &map) != 0)
+        status = jt_no_memory(err);
+    if (status != JT_OK) {
+        jt_cpu_unload(driver, code);
+        return status;
+    }
+    code->base = map->l_addr;
     *out = code;
     return JT_OK;
 }
 
-void jt_cpu_unload(jt_driver *driver, void *code)
+void jt_cpu_unload(jt_driver *driver, void *loaded)
 {
     (void)driver;
-    dlclose(((loaded_code *)code)->library);
+    jt_cpu_code *code = loaded;
+    for (jt_cpu_kernel *kernel; (kernel = code->kernels);) {
+        code->kernels = kernel->next;
+        free(kernel);
+    }
+    if (code->library)
+        dlclose(code->library);
+    if (code->file >= 0)
+        close(code->file);
     free(code);
 }
 
@@ -95,7 +102,7 @@ void jt_cpu_unload(jt_driver *driver, void *code)
 bool jt_cpu_symbol(jt_driver *driver, void *code, const char *name, void **address, size_t *bytes)
 {
     (void)driver;
-    const loaded_code *loaded = code;
+    const jt_cpu_code *loaded = code;
     jt_elf_symbol symbol;
     if (!jt_elf_find(&loaded->elf, name, &symbol))
         return false;

@@ -89,28 +89,4 @@ template <auto Kernel, class... A> inline void run_block_in_order(const A &...va
             }
 }
 
-inline void shuffle(unsigned short *order, unsigned count, unsigned long seed)
-{
-    for (unsigned i = 0; i < count; i++) {
-        seed = seed * 6364136223846793005ul + 1442695040888963407ul;
-        unsigned other = unsigned((seed >> 32) * (i + 1) >> 32);
-        order[i] = other == i ? 0 : order[other];
-        order[other] = (unsigned short)i;
-    }
-}
-
-template <auto Kernel, class... A>
-inline void run_block_shuffled(unsigned long seed, const A &...values)
-{
-    const dim3 block = blockDim;
-    unsigned short order[1024];
-    unsigned threads = block.x * block.y * block.z;
-    shuffle(order, threads, seed);
-    for (unsigned i = 0; i < threads; i++) {
-        threadIdx = {order[i] % block.x, order[i] / block.x % block.y,
-                     order[i] / block.x / block.y};
-        Kernel(values...);
-    }
-}
-
 } // namespace jt::detail
