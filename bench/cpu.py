@@ -1,7 +1,6 @@
 """The CPU back end against a hand-written loop."""
 
 import ctypes
-import os
 import statistics
 import time
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import jitney as jt
-from harness import Row, at_most, need_library, race
+from harness import Row, at_most, cpu_threads, need_library, race
 
 SAXPY = """
 __global__ void saxpy(float a, const float* x, float* y, long n) {
@@ -20,7 +19,7 @@ __global__ void saxpy(float a, const float* x, float* y, long n) {
 
 def saxpy() -> Iterator[Row]:
     loop, kernel, n = need_library("saxpy").saxpy, jt.kernel(SAXPY), 2**24
-    threads = int(os.environ.get("JITNEY_CPU_THREADS") or len(os.sched_getaffinity(0)))
+    threads = cpu_threads()
     x, y = np.random.default_rng().random((2, n), np.float32)
     addresses = [ctypes.c_void_p(array.ctypes.data) for array in (x, y)]
     runs = [

@@ -4,6 +4,8 @@ import ctypes
 import importlib
 import os
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -39,6 +41,18 @@ def at_most(target: float, work: str, ours: float, peer: float, peer_name: str) 
     return Row(work, duration(ours), peer_text, f"{ratio:.2f}", f"≤ {target}", ratio <= target)
 
 
+def at_least(target: float, work: str, ours: float, peer: float, peer_name: str) -> Row:
+    """A row that says how many times as fast as the peer jitney is."""
+    gain = peer / ours
+    gain_text = f"{gain:,.{2 if gain < 100 else 0}f} x as fast"
+    peer_text = f"{peer_name}: {duration(peer)}"
+    return Row(work, duration(ours), peer_text, gain_text, f"≥ {target:,} x", gain >= target)
+
+
+def under(limit: float, work: str, ours: float) -> Row:
+    return Row(work, duration(ours), "", "", f"< {duration(limit)}", ours < limit)
+
+
 def race(
     runs: Sequence[Callable[[], object]], rounds: int, drain: Callable[[], object] = lambda: None
 ) -> list[float]:
@@ -52,6 +66,16 @@ def race(
             run()
             record.append(time.perf_counter() - start)
     return [statistics.median(record[1:]) for record in times]
+
+
+def seconds_in_child(arguments: Sequence[str], **variables: str) -> float:
+    """The time that a fresh Python prints, for settings that are read once in a process."""
+    command = [sys.executable, *arguments]
+    return float(subprocess.check_output(command, env=os.environ | variables))
+
+
+def cpu_threads() -> int:
+    return int(os.environ.get("JITNEY_CPU_THREADS") or len(os.sched_getaffinity(0)))
 
 
 def need_gpu() -> None:

@@ -1,7 +1,11 @@
-"""Runs the benchmarks, or those whose names are given, and prints one table."""
+"""Runs the benchmarks, or those whose names are given, and prints one table.
+
+Peers are optional: torch, cupy, numba, and pyopencl with PoCL. What lacks one is listed at the end.
+"""
 
 import sys
 
+import blocks
 import cpu
 import launches
 import lists
@@ -17,28 +21,42 @@ BENCHMARKS = [
     lists.reused_ragged,
     startup.first_result,
     cpu.saxpy,
+    blocks.simulator,
+    blocks.pocl,
+    blocks.two_cores,
+    blocks.compile_time,
+    blocks.warm_launch,
     memory.growth,
 ]
 
 
-def show(row: Row) -> None:
-    target = row.target + ("" if row.met else " (missed)")
-    print(
-        f"| {row.work:46} | {row.ours:9} | {row.peer:32} | {row.ratio:5} | {target} |", flush=True
-    )
+def show(rows: list[Row]) -> None:
+    lines = [["Work", "jitney", "Peer", "Ratio", "Target"]]
+    for row in rows:
+        target = row.target + ("" if row.met else " (missed)")
+        lines.append([row.work, row.ours, row.peer, row.ratio, target])
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    for line in lines:
+        print(f"| {' | '.join(map(str.ljust, line, widths))} |")
 
 
 def main(wanted: list[str]) -> None:
-    show(Row("Work", "jitney", "Peer", "Ratio", "Target"))
-    print("|---|---|---|---|---|")
+    rows: list[Row] = []
     skipped = []
-    for benchmark in BENCHMARKS:
-        name = f"{benchmark.__module__}.{benchmark.__name__}"
-        try:
-            for row in benchmark() if not wanted or any(word in name for word in wanted) else ():
-                show(row)
-        except Unavailable as reason:
-            skipped.append(f"{name} ({reason})")
+    try:
+        for benchmark in BENCHMARKS:
+            name = f"{benchmark.__module__}.{benchmark.__name__}"
+            if wanted and not any(word in name for word in wanted):
+                continue
+            if sys.stderr.isatty():
+                print(f"Running {name}", file=sys.stderr)
+            try:
+                rows.extend(benchmark())
+            except Unavailable as reason:
+                skipped.append(f"{name} ({reason})")
+    finally:  # a failure or an interrupt should not lose what was measured
+        show(rows)
     if skipped:
         print(f"\nNot run here: {', '.join(skipped)}.")
 
