@@ -1,0 +1,77 @@
+"""The manual against the code: its list of causes, its variables and its examples."""
+
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.children import environment, run_python
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+CLASSES = {
+    "JT_INVALID": "ArgumentError",
+    "JT_COMPILE_FAILED": "CompileError",
+    "JT_UNAVAILABLE": "SetupError",
+    "JT_NO_MEMORY": "DeviceError",
+    "JT_DEVICE_FAILED": "DeviceError",
+}
+
+
+def text_of(*patterns):
+    return "\n".join(path.read_text() for pattern in patterns for path in ROOT.glob(pattern))
+
+
+def examples(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def pages_with(language):
+    pages = [page for page in PAGES if examples(page, language)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+def test_the_manual_lists_every_cause_once_under_its_class_and_no_other():
+    rows = re.findall(r'X\(\w+, "([^"]+)", (\w+)\)', text_of("src/base/causes.h"))
+    raised = {cause: CLASSES[status] for cause, status in rows}
+    fronts = text_of("python/ext/*.c", "python/jitney/*.py", "cli/*.c")
+    for cause in re.findall(r'"([a-z]+(?:-[a-z]+)+)"', fronts):
+        raised.setdefault(cause, "ArgumentError")
+
+    listed = [
+        (cause, section.split()[0])
+        for section in text_of("docs/errors.md").split("\n## ")[1:]
+        for cause in re.findall(r"^\| `([a-z-]+)` \|", section, re.MULTILINE)
+    ]
+    assert rows
+    assert sorted(listed) == sorted(raised.items())
+
+
+def test_the_manual_lists_every_variable_that_the_library_reads():
+    read = set(re.findall(r'"(JITNEY_[A-Z_]+)"', text_of("src/**/*.c")))
+    listed = set(re.findall(r"^\| `(JITNEY_[A-Z_]+)", text_of("docs/setup.md"), re.MULTILINE))
+    assert read
+    assert read <= listed
+
+
+@pages_with("python")
+def test_a_pages_python_examples_run_in_order_on_the_cpu(page):
+    program = "\n".join(examples(page, "python"))
+    for package in re.findall(r"^import (torch|jax)\b", program, re.MULTILINE):
+        pytest.importorskip(package)
+    run_python(program, CUDA_VISIBLE_DEVICES="")
+
+
+@pages_with("c")
+def test_a_pages_c_examples_run(page, build_dir, tmp_path):
+    source, program = tmp_path / "example.c", tmp_path / "example"
+    compiler = shlex.split(os.environ.get("CC") or "cc")
+    flags = ["-std=c11", "-Wall", "-Werror", "-I", ROOT / "include", "-L", build_dir, "-ljitney"]
+    search = os.pathsep.join(filter(None, [str(build_dir), os.environ.get("LD_LIBRARY_PATH")]))
+    for example in examples(page, "c"):
+        source.write_text(example)
+        subprocess.run([*compiler, source, "-o", program, *flags], check=True)
+        subprocess.run([program], env=environment(LD_LIBRARY_PATH=search), check=True)
