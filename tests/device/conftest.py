@@ -1,6 +1,7 @@
-import jitney as jt
 import numpy as np
 import pytest
+
+import jitney as jt
 
 C_TYPES = {
     "int32": "int",

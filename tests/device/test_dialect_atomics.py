@@ -1,6 +1,8 @@
-import jitney as jt
 import numpy as np
+import pytest
 from numpy.testing import assert_array_equal
+
+import jitney as jt
 
 SOURCE = """
 #include <cuda_fp16.h>
@@ -43,3 +45,71 @@ def test_no_update_is_lost(device, rng):
     assert longs[0] == int(np.abs(values).sum()) << 32
     assert (floats[0], doubles[0]) == (total, total / 4)
     assert_array_equal(halves, n / 16)
+
+
+OBJECTS = """
+#include <cuda/atomic>
+#include <cuda/std/atomic>
+__global__ void contend(const int* values, int* ints, double* sum) {
+    using counter = cuda::atomic_ref<int, cuda::thread_scope_device>;
+    int v = values[blockIdx.x * blockDim.x + threadIdx.x];
+    counter(ints[0]).fetch_add(v, cuda::memory_order_relaxed);
+    counter{ints[1]} -= v;
+    counter(ints[2]).fetch_min(v);
+    counter(ints[3]).fetch_max(v, cuda::std::memory_order_relaxed);
+    counter(ints[4]).fetch_xor(v);
+    counter swapped(ints[5]);
+    for (int old = swapped.load(); !swapped.compare_exchange_weak(old, old + v);) {}
+    ++*reinterpret_cast<cuda::std::atomic<int>*>(ints + 6);
+    cuda::atomic_ref<double>(*sum).fetch_add(v / 4.0);
+}"""
+
+# The first thread of each block waits for the last, which is in another warp.
+POLLS = {
+    "sleep": "while (!*(volatile int*)&ready) __nanosleep(20);",
+    "fence": "while (!*(volatile int*)&ready) __threadfence_block();",
+    "add": "while (!atomicAdd(&ready, 0)) {}",
+    "swap": "while (atomicCAS(&ready, 1, 2) != 1) {}",
+    "exchange": "while (!atomicExch(&ready, 0)) {}",
+    "load": "while (!cuda::atomic_ref<int, cuda::thread_scope_block>(ready).load()) {}",
+}
+HANDOVER = """
+#include <cuda/atomic>
+__global__ void hand_over(const int* values, int* out) {
+    __shared__ int ready;
+    __shared__ volatile int letter;
+    if (threadIdx.x == 0) ready = 0;
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        %s
+        __threadfence_block();
+        out[blockIdx.x] = letter;
+    } else if (threadIdx.x == blockDim.x - 1) {
+        __nanosleep(100);
+        letter = values[blockIdx.x];
+        __threadfence_block();
+        atomicExch(&ready, 1);
+    }
+}"""
+
+
+def test_atomic_objects(device, rng):
+    values = rng.integers(-500, 500, 8192, np.int32)
+    ints, quarters = jt.zeros(7, "int32", device), jt.zeros(1, "float64", device)
+    jt.kernel(OBJECTS, "contend")[128, 64](jt.asarray(values, device=device), ints, quarters)
+    total, parity = values.sum(), np.bitwise_xor.reduce(values)
+    assert ints.numpy().tolist() == [total, -total, values.min(), values.max(), parity, total, 8192]
+    assert quarters.numpy()[0] == total / 4
+
+
+@pytest.mark.parametrize("poll", POLLS)
+def test_a_polling_thread_lets_its_block_go_on(device, rng, poll):
+    values = rng.integers(1, 1000, 5, np.int32)
+    out = jt.zeros(5, "int32", device)
+    jt.kernel(HANDOVER % POLLS[poll], "hand_over")[5, 96](jt.asarray(values, device=device), out)
+    assert_array_equal(out.numpy(), values)
+
+
+def test_atomic_objects_under_nvrtc(compile_with_nvrtc):
+    source = OBJECTS + HANDOVER % "".join(POLLS.values())
+    assert compile_with_nvrtc(source, "contend").startswith(b"\x7fELF")

@@ -1,7 +1,8 @@
-import jitney as jt
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+
+import jitney as jt
 
 FUNCTIONS = [
     "exp",

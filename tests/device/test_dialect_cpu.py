@@ -1,19 +1,31 @@
 """What the CPU back end refuses, and how its kernels fail."""
 
-import jitney as jt
 import numpy as np
 import pytest
+
+import jitney as jt
+
+GROUPS = "#include <cooperative_groups.h>\nusing namespace cooperative_groups;"
 
 
 @pytest.mark.parametrize(
     ("header", "statement"),
     [
-        ("", "__shared__ int s[32]; s[threadIdx.x] = *x; __syncthreads(); *x = s[0];"),
-        ("", "*x = __shfl_down_sync(0xffffffff, *x, 1);"),
-        ("", "*x = __ballot_sync(0xffffffff, *x);"),
+        ("", "*x = __shfl_down(*x, 1);"),
+        ("", "__barrier_sync(1);"),
+        ("", "*x = __clusterRelativeBlockRank();"),
+        ("__global__ void __cluster_dims__(2, 1, 1) pair() {}", ""),
+        ("", "cudaDeviceSynchronize();"),
+        ("", "surf2Dwrite(*x, cudaSurfaceObject_t(*x), 0, 0);"),
         ("", "*x = tex2D<int>(cudaTextureObject_t(*x), 0.5f, 0.5f);"),
         ("#include <cub/block/block_reduce.cuh>", ""),
-        ("#include <cooperative_groups.h>", ""),
+        (GROUPS, "this_grid().sync();"),
+        (GROUPS, "sync(this_grid());"),
+        (GROUPS, "this_cluster().sync();"),
+        (GROUPS, "tiled_partition<128>(this_thread_block()).sync();"),
+        ("#include <cooperative_groups/memcpy_async.h>", ""),
+        ("#include <cuda_pipeline.h>", ""),
+        ("#include <mma.h>", ""),
         ("#include <curand_kernel.h>", ""),
     ],
 )

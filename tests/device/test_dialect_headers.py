@@ -3,9 +3,10 @@
 import ctypes
 from pathlib import Path
 
-import jitney as jt
 import numpy as np
 import pytest
+
+import jitney as jt
 
 STANDARD = [
     "math.h",
@@ -41,6 +42,7 @@ STANDARD = [
 PORTABLE = [
     "cuda_fp16.h",
     "cuda_bf16.h",
+    "cooperative_groups.h",
     "cuComplex.h",
     "math_constants.h",
     "thrust/complex.h",
@@ -51,7 +53,6 @@ PORTABLE = [
 ]
 NVIDIA_ONLY = [
     "cub/cub.cuh",
-    "cooperative_groups.h",
     "curand_kernel.h",
     "mma.h",
     "cuda/std/complex",

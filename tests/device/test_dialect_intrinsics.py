@@ -145,3 +145,22 @@ def test_arithmetic_rounds_as_its_name_says(evaluate, rng, dtype):
             want = [rounded(exact(*row), mode, dtype) for row in rows]
             assert got[operation.format(mode)].tolist() == want, operation.format(mode)
     assert_array_equal(got[unfused], x * y + z)
+
+
+@pytest.mark.parametrize("lane", ["s32", "u32", "s16x2", "u16x2"])
+def test_three_way_minima_and_maxima(evaluate, rng, lane):
+    dtype = np.dtype({"s32": "i4", "u32": "u4", "s16x2": "i2", "u16x2": "u2"}[lane])
+    limits = np.iinfo(dtype)
+    a, b, c = rng.integers(limits.min // 2, limits.max // 2, (3, 256), dtype)
+    expected = {}
+    for name, pick in {"max": np.maximum, "min": np.minimum}.items():
+        forms = {f"__vi{name}3": pick(pick(a, b), c), f"__viadd{name}": pick(a + b, c)}
+        for form, result in forms.items():
+            expected[f"{form}_{lane}(x, y, z)"] = result
+            if limits.min:
+                expected[f"{form}_{lane}_relu(x, y, z)"] = result.clip(0)
+        if limits.min:
+            expected[f"__vi{name}_{lane}_relu(x, y)"] = pick(a, b).clip(0)
+    results = evaluate(expected, "uint32", x=a.view("u4"), y=b.view("u4"), z=c.view("u4"))
+    for expression, result in expected.items():
+        assert results[expression].view(dtype).tolist() == result.tolist(), expression

@@ -7,6 +7,7 @@
 #include <jitney/cpu/bits.cuh>
 #include <jitney/cpu/block.cuh>
 #include <jitney/cpu/entry.cuh>
+#include <jitney/cpu/extremes.cuh>
 #include <jitney/cpu/libc.cuh>
 #include <jitney/cpu/math.cuh>
 #include <jitney/cpu/packed.cuh>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jitney/cpu/overload.cuh>
+#include <jitney/cpu/waiting.cuh>
 
 namespace jt::detail
 {
@@ -21,16 +22,29 @@ template <class T, class Update> inline T atomic_update(T *address, Update updat
     return old;
 }
 
+// In these three, an operation that changes nothing is probably one turn of a polling loop.
+template <class T> inline T atomic_add(T *address, T value)
+{
+    if (__builtin_constant_p(value) && value == 0)
+        let_others_run();
+    return __atomic_fetch_add(address, value, atomic_order);
+}
+
 template <class T> inline T atomic_exchange(T *address, T value)
 {
     T old;
     __atomic_exchange(address, &value, &old, atomic_order);
+    if (old == value)
+        let_others_run();
     return old;
 }
 
 template <class T> inline T atomic_swap_if(T *address, T expected, T value)
 {
-    __atomic_compare_exchange(address, &expected, &value, false, atomic_order, __ATOMIC_ACQUIRE);
+    if (!__atomic_compare_exchange(address, &expected, &value, false, atomic_order,
+                                   __ATOMIC_ACQUIRE) ||
+        expected == value)
+        let_others_run();
     return expected;
 }
 
@@ -74,10 +88,10 @@ template <class T, class Update> inline T __jt_atomic_update(T *address, Update 
     JT_FETCH(atomicAnd, T, __atomic_fetch_and)         \
     JT_FETCH(atomicOr, T, __atomic_fetch_or)           \
     JT_FETCH(atomicXor, T, __atomic_fetch_xor)
-#define JT_INTEGER(T)                          \
-    JT_FETCH(atomicAdd, T, __atomic_fetch_add) \
-    JT_EXCHANGE(T)                             \
-    JT_SWAP_IF(T)                              \
+#define JT_INTEGER(T)                                               \
+    JT_ATOMIC(atomicAdd, T, jt::detail::atomic_add(address, value)) \
+    JT_EXCHANGE(T)                                                  \
+    JT_SWAP_IF(T)                                                   \
     JT_ORDER_AND_BITS(T)
 
 JT_INTEGER(int)
@@ -105,18 +119,22 @@ JT_EXCHANGE(float)
 #undef JT_ATOMIC
 #undef JT_SCOPES
 
-// One worker runs all of a block's threads.
+// Fences often stand in polling loops. One worker runs all of a block's threads, so the first of
+// these need only restrain the compiler.
 inline void __threadfence_block()
 {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    jt::detail::let_others_run();
 }
 inline void __threadfence()
 {
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    jt::detail::let_others_run();
 }
 inline void __threadfence_system()
 {
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    jt::detail::let_others_run();
 }
 
 template <class T> inline T __ldg(const T *address)
@@ -139,7 +157,7 @@ template <class T> inline T __ldlu(const T *address)
 // These two skip a GPU's first cache to see other blocks' writes, so they really load each time.
 template <class T> inline T __ldcg(const T *address)
 {
-    __threadfence_block();
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
     return *address;
 }
 template <class T> inline T __ldcv(const T *address)

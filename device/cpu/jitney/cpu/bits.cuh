@@ -24,6 +24,20 @@ constexpr unsigned long long joined(unsigned high, unsigned low)
     return (unsigned long long)high << 32 | low;
 }
 
+// The position of the offset'th set bit, counting up or down from `base`; all ones if there is
+// none.
+template <class Mask> inline unsigned nth_set_bit(Mask mask, unsigned base, int offset)
+{
+    constexpr unsigned bits = 8 * sizeof mask;
+    if (offset == 0)
+        return base < bits && mask >> base & 1 ? base : ~0U;
+    const int step = offset > 0 ? 1 : -1;
+    for (unsigned at = base; at < bits; at += step)
+        if (mask >> at & 1 && (offset -= step) == 0)
+            return at;
+    return ~0U;
+}
+
 } // namespace jt::detail
 
 JT_YIELDING int __double2hiint(double x)
@@ -72,22 +86,27 @@ JT_YIELDING unsigned long long __brevll(unsigned long long x)
     return __builtin_bswap64(x);
 }
 
+JT_YIELDING unsigned short __nv_bswap16(unsigned short x)
+{
+    return __builtin_bswap16(x);
+}
+JT_YIELDING unsigned __nv_bswap32(unsigned x)
+{
+    return __builtin_bswap32(x);
+}
+JT_YIELDING unsigned long long __nv_bswap64(unsigned long long x)
+{
+    return __builtin_bswap64(x);
+}
+
 JT_YIELDING unsigned __brev(unsigned x)
 {
     return unsigned(__brevll(x) >> 32);
 }
 
-// The position of the offset'th set bit, counting up or down from `base`; all ones if there is
-// none.
 JT_YIELDING unsigned __fns(unsigned mask, unsigned base, int offset)
 {
-    if (offset == 0)
-        return base < 32 && mask >> base & 1 ? base : ~0U;
-    const int step = offset > 0 ? 1 : -1;
-    for (unsigned at = base; at < 32; at += step)
-        if (mask >> at & 1 && (offset -= step) == 0)
-            return at;
-    return ~0U;
+    return jt::detail::nth_set_bit(mask, base, offset);
 }
 
 JT_YIELDING unsigned __byte_perm(unsigned x, unsigned y, unsigned selector)

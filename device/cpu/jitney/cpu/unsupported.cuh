@@ -4,18 +4,19 @@
 #include <vector_types.h>
 
 #ifdef JT_LIST_KERNELS // every kernel is emitted, and none is run
-#define JT_UNSUPPORTED(Result, name, ...) \
-    inline Result name(__VA_ARGS__)       \
-    {                                     \
-        __builtin_unreachable();          \
+#define JT_UNSUPPORTED_AS(what, Result, name, ...) \
+    inline Result name(__VA_ARGS__)                \
+    {                                              \
+        __builtin_unreachable();                   \
     }
 #elif __has_attribute(error)
-#define JT_UNSUPPORTED(Result, name, ...) \
-    __attribute__((error(#name " is not supported on the CPU back end"))) Result name(__VA_ARGS__);
+#define JT_UNSUPPORTED_AS(what, Result, name, ...) \
+    __attribute__((error(what " is not supported on the CPU back end"))) Result name(__VA_ARGS__);
 #else // the linker gives the message
-#define JT_UNSUPPORTED(Result, name, ...) \
-    Result name(__VA_ARGS__) __asm__(#name " is not supported on the CPU back end");
+#define JT_UNSUPPORTED_AS(what, Result, name, ...) \
+    Result name(__VA_ARGS__) __asm__(what " is not supported on the CPU back end");
 #endif
+#define JT_UNSUPPORTED(Result, name, ...) JT_UNSUPPORTED_AS(#name, Result, name, __VA_ARGS__)
 
 #define JT_LACKING(Result, name) template <class... A> JT_UNSUPPORTED(Result, name, A...)
 #define JT_OLD_SHUFFLE(name) template <class T, class... A> JT_UNSUPPORTED(T, name, T, A...)
@@ -98,6 +99,7 @@ JT_TEXTURE(surfCubemapwrite)
 #undef JT_TEXTURE
 #undef JT_OLD_SHUFFLE
 #undef JT_LACKING
+#undef JT_UNSUPPORTED
 
 enum cudaTextureReadMode {
     cudaReadModeElementType,

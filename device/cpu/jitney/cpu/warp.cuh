@@ -181,4 +181,10 @@ JT_WIDENED(__ffs)
 JT_WIDENED(__clz)
 JT_WIDENED(__brev)
 #undef JT_WIDENED
+
+template <class Mask, class = typename jt::detail::only_lane_mask<Mask>::type>
+inline unsigned __fns(Mask mask, unsigned base, int offset)
+{
+    return jt::detail::nth_set_bit(mask, base, offset);
+}
 #endif

@@ -1,0 +1,1 @@
+#error "<cuda_awbarrier.h> is not supported on the CPU back end"
