@@ -114,6 +114,12 @@ PyObject *array_copy_from(PyObject *self, PyObject *source)
     object_kind kind;
     if (kind_of(source, &kind) < 0)
         return NULL;
+    PyObject *fields = ((array_object *)self)->fields;
+    PyObject *agreed =
+        fields ? call_helper("check_same_fields", "(OO)", fields, source) : Py_NewRef(Py_None);
+    if (!agreed)
+        return NULL;
+    Py_DECREF(agreed);
     if (kind < KIND_BOOL || kind > KIND_SEQUENCE)
         return copy_between(self, source);
     PyObject *converted = call_helper("array_of_numbers", "(ON)", source, array_dtype(self, NULL));

@@ -155,7 +155,8 @@ int read_views(batch *self, PyObject *items, jt_view **out)
 static int read_integer(PyObject *number, jt_arg *out)
 {
     int overflow;
-    *out = jt_arg_int(PyLong_AsLongLongAndOverflow(number, &overflow));
+    out->kind = JT_ARG_INT;
+    out->as.integer = PyLong_AsLongLongAndOverflow(number, &overflow);
     if (!overflow)
         return 0;
     *out = jt_arg_uint(PyLong_AsUnsignedLongLong(number));
@@ -231,13 +232,15 @@ static int read_list(batch *self, PyObject *sequence, jt_arg *out)
 
 int read_argument(batch *self, PyObject *object, jt_arg *out)
 {
+    /* Field by field, since copying a struct that was just written stalls the processor. */
     if (PyFloat_CheckExact(object)) {
-        *out = jt_arg_float(PyFloat_AsDouble(object));
+        out->kind = JT_ARG_FLOAT;
+        out->as.number.real = PyFloat_AsDouble(object);
         return 0;
     }
     if (PyLong_CheckExact(object))
         return read_integer(object, out);
-    *out = jt_arg_null();
+    out->kind = JT_ARG_NULL;
     if (object == Py_None)
         return 0;
 
@@ -262,6 +265,12 @@ int read_argument(batch *self, PyObject *object, jt_arg *out)
     if (!view || read_view_of_kind(self, object, kind, view) < 0)
         return -1;
     /* This very launch may move a module's variable, and its own view follows. */
-    *out = jt_arg_view(kind == KIND_ARRAY ? array_view(object) : view);
-    return kind == KIND_TORCH ? torch_note(self, object, TORCH_LONE, view->tensor.place) : 0;
+    out->kind = JT_ARG_VIEW;
+    out->as.view = kind == KIND_ARRAY ? array_view(object) : view;
+    bool only_read = known && self->argument < jt_signature_count(known) &&
+                     !jt_signature_writes(known, self->argument) &&
+                     memcmp(&view->tensor.place, &self->place, sizeof self->place) == 0;
+    return kind == KIND_TORCH && !only_read
+               ? torch_note(self, object, TORCH_LONE, view->tensor.place)
+               : 0;
 }

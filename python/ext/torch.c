@@ -35,31 +35,43 @@ static int find_torch(void)
     return torch_bits_find(torch.exchange ? (const void *)torch.exchange->view : NULL);
 }
 
-/* The tensor lends its own shape and strides, which another thread may change. */
+/* A tensor lends its own shape and strides, which another thread may change. */
+static inline int copy_layout(batch *self, jt_tensor *tensor)
+{
+    const int64_t *shape = tensor->shape, *strides = tensor->strides;
+    int rank = tensor->rank;
+    int64_t *extents = take_extents(self, rank, tensor);
+    for (int axis = 0; extents && axis < rank; axis++) {
+        extents[axis] = shape[axis];
+        extents[rank + axis] = strides[axis];
+    }
+    return extents ? 0 : -1;
+}
+
+static int read_through_capsule(batch *self, PyObject *tensor, jt_view *out)
+{
+    PyObject *capsule = PyObject_CallFunctionObjArgs(torch.to_dlpack, tensor, NULL);
+    int result = capsule ? read_dlpack_capsule(self, capsule, out) : -1;
+    if (result == 0)
+        result = copy_layout(self, &out->tensor);
+    if (result == 0 && self->keeps) /* its one owner will be its alias */
+        result = PySequence_DelItem(self->owners, -1);
+    Py_XDECREF(capsule);
+    return result;
+}
+
 static int read_memory(batch *self, PyObject *tensor, jt_view *out)
 {
-    jt_view lent = {0};
-    if (torch.exchange) {
-        if (torch.exchange->view(tensor, &lent.tensor) != 0)
-            return -1;
-    } else {
-        bool keeps = self->keeps;
-        PyObject *capsule = PyObject_CallFunctionObjArgs(torch.to_dlpack, tensor, NULL);
-        int result = capsule ? read_dlpack_capsule(self, capsule, &lent) : -1;
-        Py_XDECREF(capsule);
-        if (result < 0 || (keeps && PySequence_DelItem(self->owners, -1) < 0))
-            return -1;
-    }
-    *out = lent;
-    int rank = lent.tensor.rank;
-    int64_t *extents = take_extents(self, rank, &out->tensor);
-    if (!extents)
+    out->read_only = false;
+    if (torch.exchange
+            ? torch.exchange->view(tensor, &out->tensor) != 0 || copy_layout(self, &out->tensor) < 0
+            : read_through_capsule(self, tensor, out) < 0)
         return -1;
-    for (int axis = 0; axis < rank; axis++) {
-        extents[axis] = lent.tensor.shape[axis];
-        extents[rank + axis] = lent.tensor.strides[axis];
-    }
-    return 0;
+    /* A view into a storage that has been resized to nothing has its offset for an address. */
+    int freed = out->tensor.data ? torch_storage_is_empty(tensor) : 0;
+    if (freed > 0)
+        out->tensor.data = NULL;
+    return freed < 0 ? -1 : 0;
 }
 
 /* An alias keeps the storage even after `tensor.data = ...`. */

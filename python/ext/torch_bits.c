@@ -23,6 +23,8 @@ static native_getter *getters[TORCH_BIT_COUNT];
 
 static int32_t (*address_getter)(const void *tensor, void **out); /* from PyTorch's stable C API */
 
+static int32_t (*storage_size_getter)(const void *tensor, int64_t *out);
+
 static bool call_native(native_getter *getter, PyObject *tensor, torch_bit bit)
 {
     const tensor_object *object = (const tensor_object *)tensor;
@@ -56,6 +58,18 @@ int torch_address_of(PyObject *tensor, void **out)
     return PyErr_Occurred() ? -1 : 0;
 }
 
+int torch_storage_is_empty(PyObject *tensor)
+{
+    int64_t bytes;
+    if (storage_size_getter &&
+        storage_size_getter(&((const tensor_object *)tensor)->implementation, &bytes) == 0)
+        return bytes == 0;
+    PyObject *storage = PyObject_CallMethod(tensor, "untyped_storage", NULL);
+    bytes = storage ? PyObject_Size(storage) : -1;
+    Py_XDECREF(storage);
+    return bytes < 0 ? -1 : bytes == 0;
+}
+
 /* `samples` holds, for each bit, a tensor with that bit alone set and its TensorImpl's address. */
 static bool proves_right(native_getter *getter, torch_bit bit, PyObject *samples)
 {
@@ -84,9 +98,12 @@ int torch_bits_find(const void *library_code)
         native_getter *getter = (native_getter *)dlsym(library, bits[bit].symbol);
         getters[bit] = getter && proves_right(getter, bit, samples) ? getter : NULL;
     }
-    if (getters[TORCH_NEGATED]) /* which proves the layout */
+    if (getters[TORCH_NEGATED]) { /* which proves the layout */
         address_getter =
             (int32_t(*)(const void *, void **))dlsym(library, "aoti_torch_get_data_ptr");
+        storage_size_getter =
+            (int32_t(*)(const void *, int64_t *))dlsym(library, "aoti_torch_get_storage_size");
+    }
     Py_XDECREF(samples);
     dlclose(library);
     return PyErr_Occurred() ? -1 : 0;

@@ -84,6 +84,17 @@ def fields_of(array: Any) -> Any:
     return dtype if getattr(dtype, "names", None) else None
 
 
+def check_same_fields(fields: Any, source: Any) -> None:
+    """Structs of one size are all alike to the library, but here both layouts are known."""
+    theirs = fields_of(source)
+    if theirs is not None and theirs != fields:
+        raise ArgumentError(
+            f"the source is {theirs}, but the destination is {fields}",
+            "argument-dtype",
+            "convert the source first",
+        )
+
+
 def numpy_dtype(name: str) -> Any:
     """The name itself where NumPy is missing, or lacks the type."""
     try:

@@ -14,6 +14,7 @@ from jitney import _core
 from jitney._arrays import asarray
 from jitney._dtypes import (
     array_of_numbers,
+    check_same_fields,
     describe_dtype,
     describe_void,
     host_view,
@@ -24,6 +25,7 @@ from jitney._errors import ArgumentError
 
 __all__ = [
     "array_of_numbers",
+    "check_same_fields",
     "describe_dtype",
     "describe_void",
     "host_view",

@@ -11,6 +11,10 @@ typedef struct jt_placement {
     jt_site site;          /* no device yet if they were all empty and did not say which */
     jt_subject witness;    /* the array that settled it */
     jt_place trusted;      /* further arrays that claim this place need no look-up */
+    /* If set, a page that the driver has already placed in the device's own context is not asked
+     * about again. The caller must then place afresh if it finds itself in a foreign context. */
+    bool may_recall;
+    bool recalled;
 } jt_placement;
 
 static inline jt_placement jt_placement_start(jt_runtime *runtime)

@@ -30,7 +30,7 @@ static bool witness_is_gone(const jt_context *context)
 
 __attribute__((cold)) static jt_context *add_context(jt_device *device, const jt_entry *entry)
 {
-    pthread_mutex_lock(&device->runtime->lock);
+    jt_lock_take(&device->runtime->lock);
     jt_context *context = find_context(device, entry);
     if (!context && (context = calloc(1, sizeof *context))) {
         context->next = atomic_load(&device->contexts);
@@ -44,7 +44,7 @@ __attribute__((cold)) static jt_context *add_context(jt_device *device, const jt
         pthread_mutex_init(&context->lock, NULL);
         atomic_store(&device->contexts, context);
     }
-    pthread_mutex_unlock(&device->runtime->lock);
+    jt_lock_give(&device->runtime->lock);
     return context;
 }
 

@@ -64,9 +64,9 @@ static jt_status find_devices(jt_runtime *runtime, jt_platform *platform, jt_err
 __attribute__((cold)) static jt_status open_under_lock(jt_runtime *runtime, jt_platform *platform,
                                                        jt_error **err)
 {
-    pthread_mutex_lock(&runtime->lock);
+    jt_lock_take(&runtime->lock);
     jt_status status = atomic_load(&platform->open) ? JT_OK : find_devices(runtime, platform, err);
-    pthread_mutex_unlock(&runtime->lock);
+    jt_lock_give(&runtime->lock);
     return status;
 }
 

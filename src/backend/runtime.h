@@ -6,8 +6,13 @@
 #include <stdatomic.h>
 
 #include "backend/backend.h"
+#include "base/lock.h"
 
 typedef struct jt_context jt_context;
+
+enum {
+    JT_OWN_PAGE_COUNT = 256
+};
 
 struct jt_device {
     jt_runtime *runtime;
@@ -18,6 +23,7 @@ struct jt_device {
     jt_device_info info;
     _Atomic(jt_context *) contexts; /* a list that only grows */
     atomic_bool has_foreign_context;
+    atomic_uintptr_t own_pages[JT_OWN_PAGE_COUNT]; /* see array/placement.c */
 };
 
 typedef struct jt_platform {
@@ -35,7 +41,7 @@ enum {
 struct jt_runtime {
     jt_settings settings;
     jt_allocator allocator; /* all zero for the back ends' own */
-    pthread_mutex_t lock;
+    jt_lock lock;
     jt_platform platforms[JT_PLATFORM_COUNT]; /* the GPUs', then the CPU's */
     struct jt_builds *builds;                 /* these two are the kernel layer's */
     struct jt_builtin *builtins;

@@ -126,6 +126,18 @@ void jt_strings_add_all(jt_strings *list, const jt_strings *more)
         jt_strings_add(list, more->items[i]);
 }
 
+void jt_strings_remove(jt_strings *list, const char *string)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (strcmp(list->items[i], string) == 0) {
+            free(list->items[i]);
+            memmove(&list->items[i], &list->items[i + 1],
+                    (list->count-- - i) * sizeof *list->items);
+            return;
+        }
+    }
+}
+
 bool jt_strings_has(const jt_strings *list, const char *string)
 {
     for (size_t i = 0; i < list->count; i++)

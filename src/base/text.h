@@ -36,6 +36,7 @@ void jt_strings_add(jt_strings *list, const char *string);
 void jt_strings_adopt(jt_strings *list, char *string);
 void jt_strings_add_once(jt_strings *list, const char *string);
 void jt_strings_add_all(jt_strings *list, const jt_strings *more);
+void jt_strings_remove(jt_strings *list, const char *string);
 bool jt_strings_has(const jt_strings *list, const char *string);
 void jt_strings_sort(jt_strings *list);
 void jt_strings_join(const jt_strings *list, const char *separator, jt_text *out);

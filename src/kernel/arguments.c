@@ -88,8 +88,8 @@ static jt_status wrong_dtype(const jt_slot *slot, jt_subject subject, jt_dtype d
     if (jt_dtype_equal(dtype, element->dtype))
         return jt_fail(err, JT_CAUSE_ARGUMENT_DTYPE,
                        "%s is %s" JT_TAKES JT_FIX
-                       "take its lanes as a last axis of plain numbers, or "
-                       "view it as a structured array",
+                       "declare jt::ragged of the plain type, with one more axis, or view the "
+                       "pieces as structured arrays",
                        name.text, came.text, JT_TAKEN(slot));
     return jt_fail(err, JT_CAUSE_ARGUMENT_DTYPE,
                    "%s is %s" JT_TAKES " (%s)" JT_FIX "convert the array to %s", name.text,

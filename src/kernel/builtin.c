@@ -41,9 +41,9 @@ jt_status jt_builtin_kernel(jt_runtime *runtime, const char *file, const char *n
         found++;
     if (!found->path)
         return jt_fail(err, JT_CAUSE_SOURCE_UNREADABLE, "this build of jitney lacks %s", file);
-    pthread_mutex_lock(&runtime->lock);
+    jt_lock_take(&runtime->lock);
     jt_status status = find_or_add(runtime, found, name, out, err);
-    pthread_mutex_unlock(&runtime->lock);
+    jt_lock_give(&runtime->lock);
     return status;
 }
 

@@ -37,11 +37,11 @@ jt_status jt_module_kernel(jt_module *module, const char *name, jt_kernel **out,
         jt_kernel_free(kernel);
         return status;
     }
-    if (name && module->is_shared) {
-        pthread_mutex_lock(&module->lock);
+    if (name && module->is_shared && strchr(name, '<')) {
+        jt_lock_take(&module->lock);
         jt_strings_add_once(&module->asked,
                             kernel->name); /* a hint, so a failure costs only time */
-        pthread_mutex_unlock(&module->lock);
+        jt_lock_give(&module->lock);
     }
     *out = kernel;
     return JT_OK;
@@ -129,9 +129,9 @@ static jt_status compile_for(jt_kernel *kernel, const jt_target *target, const j
 static jt_status lock_and_compile(jt_kernel *kernel, const jt_target *target,
                                   const jt_compiled **out, jt_error **err)
 {
-    pthread_mutex_lock(&kernel->module->lock);
+    jt_lock_take(&kernel->module->lock);
     jt_status status = compile_for(kernel, target, out, err);
-    pthread_mutex_unlock(&kernel->module->lock);
+    jt_lock_give(&kernel->module->lock);
     return status;
 }
 
@@ -146,6 +146,21 @@ jt_status jt_kernel_signature(jt_kernel *kernel, jt_device *device, const jt_sig
     return JT_OK;
 }
 
+/* An option may refine the architecture, as sm_90a does sm_90, but not contradict it. */
+static jt_status check_arch_option(const jt_unit *unit, const jt_target *target, jt_error **err)
+{
+    for (size_t i = 0; i < unit->options.count; i++) {
+        const char *chosen = jt_after(unit->options.items[i], "-arch=");
+        if (chosen && jt_after(chosen, target->backend->arch_prefix) &&
+            !jt_after(chosen, target->arch))
+            return jt_fail(err, JT_CAUSE_OPTION_INVALID,
+                           "code for %s was asked for, but the kernel's options say %s" JT_FIX
+                           "remove -arch from the options",
+                           target->arch, chosen);
+    }
+    return JT_OK;
+}
+
 jt_status jt_kernel_compile(jt_kernel *kernel, const char *arch, const void **code,
                             size_t *code_size, const jt_signature **signature, jt_error **err)
 {
@@ -154,6 +169,7 @@ jt_status jt_kernel_compile(jt_kernel *kernel, const char *arch, const void **co
     jt_platform *platform;
     JT_TRY(jt_platform_for_arch(kernel->module->runtime, arch, &platform, err));
     jt_target target = {platform->backend, platform->driver, arch, false};
+    JT_TRY(check_arch_option(&kernel->module->source.unit, &target, err));
     const jt_compiled *compiled;
     JT_TRY(lock_and_compile(kernel, &target, &compiled, err));
     *code = compiled->build->object.code.data;
@@ -211,7 +227,7 @@ jt_status jt_kernel_bind(jt_kernel *kernel, const jt_work *work, const jt_bindin
                          jt_error **err)
 {
     jt_status status = JT_OK;
-    pthread_mutex_lock(&kernel->module->lock);
+    jt_lock_take(&kernel->module->lock);
     if (!(*out = jt_kernel_binding(kernel, work->scope.context))) {
         jt_binding *binding = calloc(1, sizeof *binding);
         status = binding ? fill_binding(kernel, work, binding, err) : jt_no_memory(err);
@@ -223,6 +239,6 @@ jt_status jt_kernel_bind(jt_kernel *kernel, const jt_work *work, const jt_bindin
             free(binding);
         }
     }
-    pthread_mutex_unlock(&kernel->module->lock);
+    jt_lock_give(&kernel->module->lock);
     return status;
 }

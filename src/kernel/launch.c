@@ -73,7 +73,29 @@ static bool adds_nothing(const jt_placement *placement, const jt_arg *arg)
            (arg->kind == JT_ARG_POINTER && jt_placement_trusts(placement, arg->as.pointer.place));
 }
 
-/* Small host arrays are placed only when nothing else settles the device. */
+/* With only small host arrays to go by, the signature must say whether they are values. */
+static jt_status place_small_arrays(call *self, jt_placement *placement, jt_error **err)
+{
+    jt_device *device = self->launch->device;
+    const jt_signature *signature;
+    if (!device)
+        JT_TRY(jt_device_get(placement->runtime, "cpu", &device, err));
+    jt_error *failure = NULL;
+    if (jt_kernel_signature(self->kernel, device, &signature, &failure) != JT_OK) {
+        /* A kernel for GPUs alone may still take values. */
+        bool elsewhere = jt_error_is(failure, JT_CAUSE_CPU_UNSUPPORTED) && !self->launch->device &&
+                         jt_device_get(placement->runtime, NULL, &device, NULL) == JT_OK &&
+                         jt_kernel_signature(self->kernel, device, &signature, NULL) == JT_OK;
+        if (!elsewhere)
+            return jt_error_pass(failure, err);
+        jt_error_free(failure);
+    }
+    for (size_t i = 0; i < self->count; i++)
+        if (self->count != signature->count || signature->parameters[i].form != JT_FORM_VALUE)
+            JT_TRY(place_argument(self, placement, i, err));
+    return JT_OK;
+}
+
 static jt_status place(call *self, jt_placement *placement, jt_site *site, jt_error **err)
 {
     for (size_t i = 0; i < self->count; i++) {
@@ -84,12 +106,25 @@ static jt_status place(call *self, jt_placement *placement, jt_site *site, jt_er
         else
             JT_TRY(place_argument(self, placement, i, err));
     }
-    for (size_t i = 0; i < self->count && !placement->platform; i++)
-        JT_TRY(place_argument(self, placement, i, err));
+    if (self->has_unplaced && !placement->platform)
+        JT_TRY(place_small_arrays(self, placement, err));
     JT_TRY(jt_placement_finish(placement, site, err));
     if (site->device || (site->device = self->launch->device))
         return JT_OK;
     return jt_device_get(placement->runtime, NULL, &site->device, err);
+}
+
+static jt_status place_and_enter(call *self, jt_placement *placement, jt_site *site, jt_error **err)
+{
+    for (bool may_recall = true;; may_recall = false) {
+        *placement = jt_placement_start(self->kernel->module->runtime);
+        placement->may_recall = may_recall;
+        JT_TRY(place(self, placement, site, err));
+        JT_TRY(jt_scope_enter(*site, &self->work.scope, err));
+        if (!placement->recalled || !self->work.scope.entry.foreign)
+            return JT_OK;
+        jt_scope_leave(&self->work.scope);
+    }
 }
 
 static jt_status wrong_count(const call *self, jt_error **err)
@@ -204,10 +239,10 @@ static jt_status launch_bound(call *self, jt_placement *placement, jt_error **er
 static jt_status launch(call *self, jt_error **err)
 {
     jt_module *module = self->kernel->module;
-    jt_placement placement = jt_placement_start(module->runtime);
+    jt_placement placement;
     jt_site site;
     JT_TRY(jt_options_check(self->launch->size, sizeof *self->launch, "jt_launch", err));
-    JT_TRY(place(self, &placement, &site, err));
+    JT_TRY(place_and_enter(self, &placement, &site, err));
     if (module->source.checks_indices)
         JT_TRY(jt_work_begin_waiting(&self->work, site, "a launch under JITNEY_CHECK", err));
     else

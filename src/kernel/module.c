@@ -13,7 +13,7 @@ jt_status jt_module_open(jt_runtime *runtime, const jt_source *source, bool is_s
     module->runtime = runtime;
     module->is_shared = is_shared;
     pthread_rwlock_init(&module->move, NULL);
-    pthread_mutex_init(&module->lock, NULL);
+    jt_lock_init(&module->lock);
 
     jt_status status = jt_source_read(source, &module->source, err);
     if (status == JT_OK)
@@ -41,7 +41,6 @@ void jt_module_free(jt_module *module)
     }
     jt_strings_free(&module->asked);
     jt_source_free(&module->source);
-    pthread_mutex_destroy(&module->lock);
     pthread_rwlock_destroy(&module->move);
     free(module);
 }

@@ -30,8 +30,8 @@ struct jt_module {
     jt_checked_source source;
     bool is_shared;        /* made by jt_module_create */
     pthread_rwlock_t move; /* launches of a shared module read-lock it */
-    pthread_mutex_t lock;  /* for all below, and for its kernels' lists; held while compiling */
-    jt_strings asked;      /* the kernels handed out, so that one build can serve them all */
+    jt_lock lock;          /* for all below, and for its kernels' lists; held while compiling */
+    jt_strings asked;      /* template instances handed out, so that one build can serve them all */
     jt_kept_build *builds;
     jt_instance *instances;
 };

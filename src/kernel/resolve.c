@@ -223,6 +223,8 @@ jt_status jt_module_build(jt_module *module, const jt_target *target, const jt_b
         }
         jt_names_free(&names);
     }
+    if (status == JT_COMPILE_FAILED)
+        jt_strings_remove(&module->asked, name);
     return status == JT_OK ? keep(module, *out, err)
                            : diagnose(module, target, name, variable, failure, err);
 }

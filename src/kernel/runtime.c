@@ -47,7 +47,7 @@ jt_status jt_runtime_create(const jt_runtime_options *options, jt_runtime **out,
     jt_runtime *runtime = calloc(1, sizeof *runtime);
     if (!runtime)
         return jt_no_memory(err);
-    pthread_mutex_init(&runtime->lock, NULL);
+    jt_lock_init(&runtime->lock);
     jt_status status = assemble(options ? options : &defaults, runtime, err);
     if (status == JT_OK)
         *out = runtime;
@@ -66,7 +66,6 @@ void jt_runtime_free(jt_runtime *runtime)
     jt_platforms_destroy(runtime);
     free(runtime->settings.toolkit);
     jt_strings_free(&runtime->settings.search_dirs);
-    pthread_mutex_destroy(&runtime->lock);
     free(runtime);
 }
 

@@ -141,9 +141,9 @@ jt_status jt_module_variable(jt_module *module, const char *name, jt_device *dev
     if (status == JT_OK)
         status = jt_name_read(name, &tidy, err);
     if (status == JT_OK) {
-        pthread_mutex_lock(&module->lock);
+        jt_lock_take(&module->lock);
         status = find_or_add(module, &work, tidy, &variable, err);
-        pthread_mutex_unlock(&module->lock);
+        jt_lock_give(&module->lock);
     }
     if (status == JT_OK) {
         jt_module_retain(module);

@@ -53,20 +53,29 @@ static inline void pause_current(jt_worker *worker)
         make_ready(team, index, jt_warp_unstall(worker, index));
 }
 
+/* A warp runs as far as it can before another is chosen: falling behind is what shows a race. */
+static unsigned choose_at_random(jt_worker *worker, bool anew)
+{
+    jt_team *team = worker->team;
+    unsigned warp = warp_of(team, team->current);
+    if (anew || !team->warps[warp].ready)
+        warp = jt_check_random_bit(worker, team->ready_warps);
+    return warp << team->lane_bits | jt_check_random_bit(worker, team->warps[warp].ready);
+}
+
 static inline unsigned choose_next(jt_worker *worker)
 {
     jt_team *team = worker->team;
-    if (!team->ready_warps) {
+    bool stalled = !team->ready_warps;
+    if (stalled) {
         if (!team->live)
             return NOBODY;
         if (team->arrived.threads != team->live)
             jt_report_deadlock(worker);
         release_barrier(team);
     }
-    if (worker->checked) {
-        unsigned warp = jt_check_random_bit(worker, team->ready_warps);
-        return warp << team->lane_bits | jt_check_random_bit(worker, team->warps[warp].ready);
-    }
+    if (worker->checked)
+        return choose_at_random(worker, stalled);
     unsigned warp = (unsigned)__builtin_ctz(team->ready_warps);
     return warp << team->lane_bits | (unsigned)__builtin_ctzll(team->warps[warp].ready);
 }
@@ -142,12 +151,12 @@ bool jt_block_run(jt_worker *worker)
 {
     jt_team *team = worker->team;
     team->live = team->size;
-    team->arrived = (struct jt_cpu_tally){0, 0};
+    team->current = 0;
     team->ready_warps = 0;
+    team->arrived = (struct jt_cpu_tally){team->size, 0}; /* all start as if from a barrier */
     for (unsigned warp = 0, width = 1U << team->lane_bits; warp < warp_count(team); warp++) {
         unsigned lanes = team->size - warp * width < width ? team->size - warp * width : width;
         team->warps[warp] = (jt_warp){.live = UINT64_MAX >> (64 - lanes)};
-        make_ready(team, warp, team->warps[warp].live);
     }
     jt_fiber_switch(&team->home, enter(worker, choose_next(worker)));
 

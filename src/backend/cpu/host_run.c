@@ -41,6 +41,12 @@ static jt_status explain(const jt_cpu *cpu, const jt_unit *unit, int exit_code, 
                        "inline PTX is not supported on the CPU back end:\n%s" JT_FIX
                        "run this kernel on a GPU, or give the CPU plain C++ under #ifdef JT_CPU",
                        log);
+    if (strstr(log, "<<<"))
+        return jt_fail(
+            err, JT_CAUSE_CPU_UNSUPPORTED,
+            "a launch from inside a kernel is not supported on the CPU back end:\n%s" JT_FIX
+            "launch each kernel from the host",
+            log);
     return jt_unit_rejected(unit, "the CPU", log, err);
 }
 

@@ -1,15 +1,15 @@
 #include "backend/cuda/nvrtc.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/library.h"
+#include "base/lock.h"
 
 struct jt_nvrtc_set {
     const jt_settings *settings;
-    pthread_mutex_t lock;
+    jt_lock lock;
     jt_cuda_toolkits toolkits;
     jt_nvrtc *items; /* one for each toolkit; NULL until the search */
     struct {
@@ -29,7 +29,7 @@ jt_nvrtc_set *jt_nvrtc_set_create(const jt_settings *settings)
     jt_nvrtc_set *set = calloc(1, sizeof *set);
     if (set) {
         set->settings = settings;
-        pthread_mutex_init(&set->lock, NULL);
+        jt_lock_init(&set->lock);
     }
     return set;
 }
@@ -43,7 +43,6 @@ void jt_nvrtc_set_free(jt_nvrtc_set *set)
     }
     free(set->items);
     jt_cuda_toolkits_free(&set->toolkits);
-    pthread_mutex_destroy(&set->lock);
     free(set);
 }
 
@@ -116,11 +115,11 @@ jt_status jt_nvrtc_choose(jt_nvrtc_set *set, const char *arch, int driver, const
 {
     int sm;
     JT_TRY(parse_arch(arch, &sm, err));
-    pthread_mutex_lock(&set->lock);
+    jt_lock_take(&set->lock);
     jt_status status = choose(set, driver, sm, err);
     if (status == JT_OK)
         *out = &set->last_choice.nvrtc->compiler;
-    pthread_mutex_unlock(&set->lock);
+    jt_lock_give(&set->lock);
     return status;
 }
 
@@ -173,10 +172,10 @@ jt_status jt_nvrtc_load(jt_nvrtc_set *set, const jt_compiler *compiler, const ch
                         const jt_nvrtc **out, jt_error **err)
 {
     jt_nvrtc *nvrtc = (jt_nvrtc *)compiler;
-    pthread_mutex_lock(&set->lock);
+    jt_lock_take(&set->lock);
     if (!nvrtc->loaded && !nvrtc->toolkit->defect)
         open_library(nvrtc, &nvrtc->toolkit->defect);
-    pthread_mutex_unlock(&set->lock);
+    jt_lock_give(&set->lock);
     if (!nvrtc->loaded)
         return jt_error_repeat(nvrtc->toolkit->defect, err);
     *out = nvrtc;
