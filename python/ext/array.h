@@ -32,9 +32,9 @@ PyObject *array_adopt(jt_array *array, jt_device *device, PyObject *fields, bool
 PyObject *array_wrap(const jt_view *view, batch *from, PyObject *fields);
 /* Copies any array into `self`. */
 PyObject *array_copy_from(PyObject *self, PyObject *source);
-int read_own_array(batch *self, PyObject *array, jt_view *out);
+int read_own_array(batch *self, PyObject *object, jt_view *out);
 /* Stops a module's variable from moving. Other arrays never do. */
-void array_pin_variable(PyObject *array);
+void array_pin_variable(PyObject *object);
 PyObject *extents_tuple(int rank, const int64_t *extents, int64_t scale);
 PyObject *array_dtype(PyObject *self, void *unused);
 

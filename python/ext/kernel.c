@@ -50,12 +50,11 @@ static int read_source(batch *memory, PyObject *parts, jt_source *source)
 static PyObject *wrap_kernel(jt_kernel *kernel, PyObject *name, PyObject *device_name)
 {
     kernel_state *state = PyMem_Malloc(sizeof *state);
-    kernel_object *self =
-        (kernel_object *)(state ? PyType_GenericAlloc(kernel_type, 0) : PyErr_NoMemory());
+    kernel_object *self = state ? (kernel_object *)PyType_GenericAlloc(kernel_type, 0) : NULL;
     if (!self) {
         PyMem_Free(state);
         jt_kernel_free(kernel);
-        return NULL;
+        return PyErr_NoMemory();
     }
     *state = (kernel_state){.users = 1, .kernel = kernel, .device_name = Py_NewRef(device_name)};
     self->state = state;

@@ -135,7 +135,7 @@ static PyObject *packed_piece(ragged_object *self, batch *streams, Py_ssize_t in
     PyObject *data = PyTuple_GetItem(self->arrays, 0);
     PyObject *rows =
         call_helper("slice_rows", "(NLL)", recorded(self, 0), (long long)piece.first_row,
-                    (long long)(piece.first_row + piece.shape[0]));
+                    (long long)piece.first_row + piece.shape[0]);
     if (rows != Py_None)
         return rows;
     Py_DECREF(rows);

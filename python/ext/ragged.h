@@ -4,6 +4,6 @@
 
 #include "batch.h"
 
-int read_ragged(batch *self, PyObject *ragged, jt_arg *out);
+int read_ragged(batch *self, PyObject *object, jt_arg *out);
 
 #endif

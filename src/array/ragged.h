@@ -31,6 +31,6 @@ jt_ragged *jt_ragged_new(jt_site site, const jt_view *example);
 /* Takes one more piece, or with an index of -1 the packed data, into the summary. */
 void jt_ragged_summarise(jt_ragged *ragged, const jt_view *view, int64_t index);
 /* Keeps the table alive for work that has just been queued. */
-void jt_ragged_note_use(const jt_ragged *ragged, const jt_work *work);
+void jt_ragged_note_use(const jt_ragged *used, const jt_work *work);
 
 #endif

@@ -175,7 +175,7 @@ static void destroy_context(jt_context *context)
         jt_context_retire_code(context, code, false);
     }
     drop_retired(context, 0, alive);
-    if (alive && context->side_stream)
+    if (alive && device->backend->streams && context->side_stream)
         device->backend->streams->destroy(device->driver, context->side_stream);
     if (alive && context->witness)
         device->backend->release(device->driver, context->witness, false);

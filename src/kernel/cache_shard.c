@@ -31,7 +31,7 @@ jt_cache_name jt_shard_entry_name(const jt_digest *key)
 {
     jt_cache_name name;
     jt_digest_hex(key, name.text);
-    strcpy(name.text + KEY_DIGITS, ".bin");
+    memcpy(name.text + KEY_DIGITS, ".bin", sizeof ".bin");
     return name;
 }
 
@@ -78,7 +78,7 @@ static int add_file(int fd, unsigned shard, const char *name, jt_cache_files *fi
                             .last_used = info.st_mtim,
                             .shard = shard,
                             .temporary = temporary};
-    strcpy(file->name.text, name);
+    memcpy(file->name.text, name, strnlen(name, sizeof file->name.text - 1));
     return 0;
 }
 

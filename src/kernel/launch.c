@@ -249,8 +249,10 @@ static jt_status launch(call *self, jt_error **err)
         JT_TRY(jt_work_begin(&self->work, site, err));
 
     for (;;) {
-        if (!(self->binding = jt_kernel_binding(self->kernel, self->work.scope.context)))
-            JT_TRY(jt_kernel_bind(self->kernel, &self->work, &self->binding, err));
+        const jt_binding *binding = jt_kernel_binding(self->kernel, self->work.scope.context);
+        if (!binding)
+            JT_TRY(jt_kernel_bind(self->kernel, &self->work, &binding, err));
+        self->binding = binding;
         if (!module->is_shared)
             return launch_bound(self, &placement, err);
 

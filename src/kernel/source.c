@@ -28,9 +28,7 @@ static jt_status read_text(const jt_source *source, jt_unit *unit, jt_error **er
     if (!source->text && !source->path)
         status = jt_fail(err, JT_CAUSE_SOURCE_UNREADABLE,
                          "there is no source" JT_FIX "give its text or its path");
-    else if (problem == ENOMEM)
-        status = jt_no_memory(err);
-    else if (problem)
+    else if (problem && problem != ENOMEM)
         status =
             jt_fail(err, JT_CAUSE_SOURCE_UNREADABLE, "cannot read %s: %s" JT_FIX "check the path",
                     source->path, strerror(problem));
@@ -39,8 +37,8 @@ static jt_status read_text(const jt_source *source, jt_unit *unit, jt_error **er
             jt_fail(err, JT_CAUSE_SOURCE_UNREADABLE,
                     "%s holds NUL bytes, so it is binary or UTF-16" JT_FIX "save it as UTF-8 text",
                     source->path);
-    else if (!(unit->text = strdup(
-                   without_byte_order_mark(source->text ? source->text : jt_text_string(&file)))))
+    else if (problem || !(unit->text = strdup(without_byte_order_mark(
+                              source->text ? source->text : jt_text_string(&file)))))
         status = jt_no_memory(err);
     jt_text_free(&file);
     return status;

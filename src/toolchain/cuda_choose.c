@@ -195,7 +195,7 @@ static jt_status refuse_all(const jt_cuda_toolkits *toolkits, const request *wan
         jt_text_format(&message, "no CUDA install can be used for sm_%d:", wanted->sm);
     else
         describe_absence(toolkits, &message);
-    for (size_t i = 0; i < toolkits->count; i++) {
+    for (size_t i = 0; nearest && i < toolkits->count; i++) {
         jt_text_add(&message, "\n  ");
         describe_refusal(&toolkits->items[i], wanted, &message);
     }
@@ -223,7 +223,7 @@ static void log_choice(const jt_cuda_toolkits *toolkits, const jt_cuda_toolkit *
             describe_refusal(other, wanted, &refusal);
             jt_log(logger, "%s", jt_text_string(&refusal));
             jt_text_free(&refusal);
-        } else if (other != best) {
+        } else if (best && other != best) {
             const char *reason = advantage(best, other, wanted);
             jt_log(logger, "CUDA %d.%d in %s would do, but the chosen one %s",
                    JT_CUDA_MAJOR_MINOR(other->version), other->root,

@@ -33,8 +33,8 @@ static void test_common_forms_are_certain(void)
         "__global__ static inline void k() noexcept {}",
         "extern \"C\" __global__ void k(float *x) { if (x) { *x = 1; } }",
         "extern \"C\" { __global__ void k() {} }",
-        "#ifdef __cplusplus\nextern \"C\" {\n#endif\n__global__ void k() {}\n"
-        "#ifdef __cplusplus\n}\n#endif",
+        ("#ifdef __cplusplus\nextern \"C\" {\n#endif\n__global__ void k() {}\n"
+         "#ifdef __cplusplus\n}\n#endif"),
         "__launch_bounds__(256, (2)) __global__ void k() {}",
         "__global__ __launch_bounds__(256) void k() {}",
         "__global__ void __launch_bounds__(N > 4 ? 1 : 2) __cluster_dims__(2, 1, 1) k() {}",
@@ -51,8 +51,8 @@ static void test_common_forms_are_certain(void)
         "__global__ void k() {\n#if A\nif (a) { f(); }\n#else\ng();\n#endif\n}",
         "__global__ void k(int a\n#ifdef B\n, int b\n#endif\n) {}",
         "\xef\xbb\xbf#pragma once\r\n__glo\\\r\nbal__ void k\\\n() {}",
-        "// __global__ void a() {\\\n__global__ void b() {\n/* __global__ } */__global__ void "
-        "k(){}",
+        ("// __global__ void a() {\\\n__global__ void b() {\n/* __global__ } */__global__ void "
+         "k(){}"),
         "auto s = \"__global__ \\\" {\"; char c = '}', d = '\"'; __global__ void k() {}",
         "auto s = u8R\"x(\n)\" __global__ {\n#if\n)x\"; __global__ void k() {}",
         "int n = 1'000; __global__ void k() { f('{'); }",

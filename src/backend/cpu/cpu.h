@@ -69,13 +69,12 @@ jt_status jt_cpu_compile(jt_cpu *cpu, const jt_unit *unit, const jt_names *names
                          jt_error **err);
 
 /* loader.c */
-jt_status jt_cpu_load(jt_driver *driver, const jt_text *image, void **code, jt_error **err);
-void jt_cpu_unload(jt_driver *driver, void *code);
-bool jt_cpu_symbol(jt_driver *driver, void *code, const char *symbol, void **address,
-                   size_t *bytes);
+jt_status jt_cpu_load(jt_driver *driver, const jt_text *image, void **out, jt_error **err);
+void jt_cpu_unload(jt_driver *driver, void *loaded);
+bool jt_cpu_symbol(jt_driver *driver, void *code, const char *name, void **address, size_t *bytes);
 
 /* function.c */
-jt_status jt_cpu_function(jt_driver *driver, const jt_device_info *info, void *code,
+jt_status jt_cpu_function(jt_driver *driver, const jt_device_info *info, void *loaded,
                           const char *symbol, jt_function *out, jt_error **err);
 
 /* launch.c */

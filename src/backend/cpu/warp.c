@@ -3,9 +3,11 @@
 
 #include "backend/cpu/worker.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `lane` is declared here
 #define FOR_EACH_LANE(lane, lanes)                                                              \
     for (uint64_t left = (lanes), lane; left && (lane = (uint64_t)__builtin_ctzll(left), true); \
          left &= left - 1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 enum {
     OP_BITS = (1 << JT_WARP_SOURCE_SHIFT) - 1

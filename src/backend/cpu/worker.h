@@ -7,6 +7,10 @@
 #include "backend/cpu/cpu.h"
 
 typedef struct jt_grid_run {
+    /* The next block. It changes all the time, so it has a cache line to itself. */
+    _Alignas(64) atomic_uint_least64_t next;
+    char rest_of_line[56];
+
     jt_cpu *cpu;
     const jt_cpu_kernel *kernel;
     const jt_dispatch *dispatch;
@@ -17,7 +21,7 @@ typedef struct jt_grid_run {
     pthread_t launcher;
     atomic_bool failed;
     jt_error *failure; /* the first worker's to fail */
-    _Alignas(64) atomic_uint_least64_t next;
+
 } jt_grid_run;
 
 typedef struct jt_worker {
@@ -34,7 +38,7 @@ typedef struct jt_worker {
 _Noreturn void jt_worker_stop(jt_worker *worker, jt_error *error);
 void jt_worker_yield(struct jt_cpu_worker *shared);
 /* Takes blocks until none is left. */
-void jt_worker_run(void *run);
+void jt_worker_run(void *user);
 
 typedef struct jt_thread_name {
     char text[40];

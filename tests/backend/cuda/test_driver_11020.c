@@ -45,7 +45,8 @@ static void what_a_graph_uses_is_kept_until_the_runtime_goes(void)
     CHECK_OK(jt_synchronize(runtime, NULL, NULL, &err));
     round_trip();
     standin_replay(graph);
-    CHECK(memcmp(x.tensor.data, sent, sizeof sent) == 0);
+    for (size_t i = 0; i < sizeof sent / sizeof *sent; i++)
+        CHECK(((const float *)x.tensor.data)[i] == sent[i]);
     CHECK_INT(done, 0);
     standin_destroy_graph(graph);
     finish();

@@ -57,14 +57,14 @@ size_t standin_held(void);
 /* Fails the nth call from now, counting from 1, of `function`, or with NULL of any function. */
 void standin_fail(const char *function, size_t nth, jt_cu_result result);
 /* A sticky error, as after a kernel's bad access. Queued work is dropped. */
-void standin_fault(jt_cu_context context, jt_cu_result result);
+void standin_fault(jt_cu_context handle, jt_cu_result result);
 /* Called in place of each kernel when its turn comes. It must not call the driver. */
 void standin_on_kernel(void (*kernel)(const standin_launch *launch));
 
 /* What another library in the process would do. These objects last until the reset. */
 jt_cu_context standin_primary(int gpu);
 jt_cu_context standin_context(int gpu);
-void standin_destroy_context(jt_cu_context context);
+void standin_destroy_context(jt_cu_context handle);
 /* Makes it the only one on this thread's stack. NULL empties the stack. */
 void standin_set_current(jt_cu_context context);
 bool standin_current_is_only(jt_cu_context context);
@@ -78,9 +78,9 @@ void standin_complete_all(void);
 
 /* Captures in the global mode, the strictest. The graph is NULL if the capture was invalidated, or
  * if a stream that it drew in was not joined again. */
-void standin_begin_capture(jt_cu_stream stream);
-jt_cu_graph standin_end_capture(jt_cu_stream stream);
-void standin_replay(jt_cu_graph graph);
+void standin_begin_capture(jt_cu_stream handle);
+jt_cu_graph standin_end_capture(jt_cu_stream handle);
+void standin_replay(jt_cu_graph handle);
 void standin_destroy_graph(jt_cu_graph graph);
 
 #pragma GCC visibility pop

@@ -100,9 +100,11 @@ typedef struct state {
 
 extern state driver;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared here
 #define EACH(name, wanted)                                                                   \
     for (object *name = driver.objects; name < driver.objects + driver.object_count; name++) \
         if (name->kind == (wanted))
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define TRY(call)                      \
     do {                               \

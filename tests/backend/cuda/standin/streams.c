@@ -127,7 +127,9 @@ jt_cu_result cuStreamWaitEvent(jt_cu_stream handle, jt_cu_event event_handle, un
 {
     CALL(NEEDS_HEALTH);
     object *stream, *event = find(event_handle, EVENT);
-    TRY(event && !flags ? stream_for_work(handle, &stream) : refuse(JT_CUDA_ERROR_INVALID_HANDLE));
+    if (!event || flags)
+        return refuse(JT_CUDA_ERROR_INVALID_HANDLE);
+    TRY(stream_for_work(handle, &stream));
     object *graph = event->as_event.graph, *source = event->as_event.stream;
     if (stream->capture && stream->capture != graph) {
         stream->capture->invalidated = true;
