@@ -3,7 +3,8 @@
 
 #include <jitney/guard.cuh>
 
-namespace jt {
+namespace jt
+{
 
 template <class T, int N> struct array {
     static_assert(N >= 1 && N <= 32, "jt::array has 1 to 32 axes; take a single value as T*");
@@ -48,7 +49,7 @@ template <class T, int N> struct array {
         return count;
     }
 
-    template <class U, class = decltype(static_cast<U(*)[1]>((T(*)[1]) nullptr))>
+    template <class U, class = decltype(static_cast<U (*)[1]>((T(*)[1]) nullptr))>
     __device__ operator array<U, N>() const
     {
         return last_axes<U, N>(data);

@@ -3,7 +3,8 @@
 
 #include <jitney/layout.h>
 
-namespace jt::detail {
+namespace jt::detail
+{
 
 #ifdef JT_CHECK
 

@@ -6,7 +6,10 @@
 #ifndef JT_DEVICE_LAYOUT_H
 #define JT_DEVICE_LAYOUT_H
 
-enum jt_offset_type { JT_OFFSETS_INT64, JT_OFFSETS_INT32 };
+enum jt_offset_type {
+    JT_OFFSETS_INT64,
+    JT_OFFSETS_INT32
+};
 
 struct jt_ragged_head {
     void *data;          /* packed pieces: the address of row 0 */
@@ -20,7 +23,10 @@ struct jt_ragged_head {
 };
 
 /* In place of an axis, for the two indices that only a jt::ragged has. */
-enum { JT_AXIS_PIECE = -1, JT_AXIS_ROW = -2 };
+enum {
+    JT_AXIS_PIECE = -1,
+    JT_AXIS_ROW = -2
+};
 
 /* The first bad index of a checked launch. */
 struct jt_bad_index {
@@ -35,7 +41,9 @@ struct jt_bad_index {
 };
 
 /* Bad accesses go this far behind the report instead, so that the kernel can finish. */
-enum { JT_SINK_OFFSET = 256 };
+enum {
+    JT_SINK_OFFSET = 256
+};
 
 struct jt_guard {
     struct jt_bad_index *report;
@@ -55,7 +63,13 @@ enum {
     JT_WORD_SIZE = 32
 };
 
-enum jt_form { JT_FORM_VALUE, JT_FORM_POINTER, JT_FORM_ARRAY, JT_FORM_RAGGED, JT_FORM_OTHER };
+enum jt_form {
+    JT_FORM_VALUE,
+    JT_FORM_POINTER,
+    JT_FORM_ARRAY,
+    JT_FORM_RAGGED,
+    JT_FORM_OTHER
+};
 
 enum jt_kind {
     JT_KIND_VOID,

@@ -3,7 +3,8 @@
 
 #include <jitney/array.cuh>
 
-namespace jt {
+namespace jt
+{
 
 struct location {
     long piece;
