@@ -93,8 +93,13 @@ static PyObject *ragged_from_offsets(PyObject *type, PyObject *args, PyObject *k
     if (!PyArg_ParseTupleAndKeywords(args, keywords, "OO:from_offsets",
                                      (char *[]){"data", "offsets", NULL}, &data, &offsets))
         return NULL;
-    return build((PyTypeObject *)type, call_helper("data_and_offsets", "(OO)", data, offsets),
-                 true);
+    ragged_object *self = (ragged_object *)build(
+        (PyTypeObject *)type, call_helper("data_and_offsets", "(OO)", data, offsets), true);
+    /* Offsets made from plain numbers have no other owner, and a graph may outlive the Ragged. */
+    if (self && PyTuple_GetItem(self->arrays, 1) != offsets &&
+        place_of(self).memory != JT_MEMORY_HOST)
+        self->origin.needs_hold = true;
+    return (PyObject *)self;
 }
 
 static Py_ssize_t ragged_length(PyObject *self)

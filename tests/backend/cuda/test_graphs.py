@@ -25,7 +25,7 @@ def churn_tables(torch):
     for _ in range(20):
         add_to_pieces(decoys, 0)
         add_to_pieces(jt.Ragged(decoys), 0)
-    return [jt.Ragged(decoys) for _ in range(20)]
+    return [(jt.Ragged(decoys), jt.zeros(51, "int64", "cuda")) for _ in range(20)]
 
 
 def test_a_first_launch_compiles_and_loads_inside_a_capture(torch):
@@ -43,7 +43,9 @@ def test_a_first_launch_compiles_and_loads_inside_a_capture(torch):
     assert x.tolist() == [4] * 8
 
 
-@pytest.mark.parametrize("form", ["list", "ragged", "ragged made inside", "packed"])
+@pytest.mark.parametrize(
+    "form", ["list", "ragged", "ragged made inside", "packed", "listed offsets"]
+)
 def test_ragged_arguments_replay_after_their_objects_are_gone(torch, form):
     data = torch.zeros(150, device="cuda")
     offsets = torch.arange(0, 151, 3, device="cuda")
@@ -51,6 +53,7 @@ def test_ragged_arguments_replay_after_their_objects_are_gone(torch, form):
     makers = {
         "ragged": lambda: jt.Ragged(pieces),
         "packed": lambda: jt.Ragged.from_offsets(data, offsets),
+        "listed offsets": lambda: jt.Ragged.from_offsets(data, range(0, 151, 3)),
     }
     argument, graph = makers.get(form, lambda: pieces)(), torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
