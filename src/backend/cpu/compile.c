@@ -65,6 +65,12 @@ static bool is_dynamic_shared(const jt_elf_symbol *symbol)
            !jt_after(symbol->name, "_ZSt") && strspn(symbol->name, letters) == strlen(symbol->name);
 }
 
+/* Global, since the linker drops local thread-local symbols that nothing refers to. */
+static void add_label(const char *name, jt_text *out)
+{
+    jt_text_format(out, ".globl %s\n.hidden %s\n%s:\n", name, name, name);
+}
+
 /* Each extern __shared__ array is an undefined thread-local symbol. They all become one buffer. */
 static jt_status write_dynamic_shared(const jt_text *object, const char *folder, jt_error **err)
 {
@@ -74,15 +80,16 @@ static jt_status write_dynamic_shared(const jt_text *object, const char *folder,
     for (size_t i = 0; i < elf.symbol_count; i++) {
         jt_elf_symbol symbol = jt_elf_symbol_at(&elf, i);
         if (is_dynamic_shared(&symbol))
-            jt_text_format(&labels, ".globl \"%s\"\n.hidden \"%s\"\n\"%s\":\n", symbol.name,
-                           symbol.name, symbol.name);
+            add_label(symbol.name, &labels);
     }
-    if (labels.size)
-        jt_text_format(&text,
-                       ".section .tbss,\"awT\",%%nobits\n.balign 128\n%s" JT_CPU_DYNAMIC_SHARED
-                       ":\n.zero %d\n"
-                       ".size " JT_CPU_DYNAMIC_SHARED ", %d\n",
-                       labels.data, JT_CPU_SHARED_BYTES, JT_CPU_SHARED_BYTES);
+    if (labels.size) {
+        add_label(JT_CPU_DYNAMIC_SHARED, &labels);
+        jt_text_format(
+            &text,
+            ".section .tbss,\"awT\",%%nobits\n.balign 128\n%s.zero %d\n.size " JT_CPU_DYNAMIC_SHARED
+            ", %d\n",
+            jt_text_string(&labels), JT_CPU_SHARED_BYTES, JT_CPU_SHARED_BYTES);
+    }
     jt_text_add(&text, ".section .note.GNU-stack,\"\",%progbits\n");
     jt_status status = labels.failed || text.failed
                            ? jt_no_memory(err)
