@@ -104,6 +104,7 @@ def test_a_stack_overflow_stops_at_the_guard_page(frame_kib):
     __device__ __attribute__((noinline)) int descend(int depth) {{
         volatile char frame[{frame_kib} * 1024];
         frame[0] = depth;
+        asm volatile("" :: "r"(frame) : "memory"); // keeps the whole array
         return (depth > 1 ? descend(depth - 1) : 0) + frame[0];
     }}
     __global__ void overflow(int* depth) {{
@@ -203,8 +204,8 @@ def test_gdb_follows_one_thread_across_a_barrier(tmp_path):
     """
     commands = [
         "set breakpoint pending on",
-        "break reverse.cu:5 if threadIdx.x == 2",
-        *("run", "print tile[1]", "next", "print threadIdx.x", "print own", "print tile"),
+        "break reverse.cu:4 if threadIdx.x == 2",
+        *("run", "print tile[1]", "next", "next", "print threadIdx.x", "print own", "print tile"),
         *("backtrace", "continue"),
     ]
     gdb = ["gdb", "-nx", "-batch", *(f"--eval-command={command}" for command in commands), "--args"]
