@@ -2,7 +2,7 @@
  */
 #include "array.h"
 #include "readers.h"
-#include "torch_bits.h"
+#include "torch_direct.h"
 
 static void *duplicate(const void *items, size_t bytes)
 {

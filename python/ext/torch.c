@@ -2,6 +2,7 @@
 #include "dlpack.h"
 #include "readers.h"
 #include "torch_bits.h"
+#include "torch_direct.h"
 
 typedef struct tensor_group {
     struct tensor_group *next;
@@ -60,18 +61,28 @@ static int read_through_capsule(batch *self, PyObject *tensor, jt_view *out)
     return result;
 }
 
+static int read_through_table(batch *self, PyObject *tensor, jt_tensor *out)
+{
+    if (!torch_direct_view(tensor, out)) {
+        if (torch.exchange->view(tensor, out) != 0)
+            return -1;
+        torch_direct_learn(tensor, out);
+    }
+    return copy_layout(self, out);
+}
+
 static int read_memory(batch *self, PyObject *tensor, jt_view *out)
 {
     out->read_only = false;
-    if (torch.exchange
-            ? torch.exchange->view(tensor, &out->tensor) != 0 || copy_layout(self, &out->tensor) < 0
-            : read_through_capsule(self, tensor, out) < 0)
+    int64_t bytes = 0;
+    if ((torch.exchange ? read_through_table(self, tensor, &out->tensor)
+                        : read_through_capsule(self, tensor, out)) < 0 ||
+        (out->tensor.data && torch_storage_bytes(tensor, &bytes) < 0))
         return -1;
     /* A view into a storage that has been resized to nothing has its offset for an address. */
-    int freed = out->tensor.data ? torch_storage_is_empty(tensor) : 0;
-    if (freed > 0)
+    if (bytes == 0)
         out->tensor.data = NULL;
-    return freed < 0 ? -1 : 0;
+    return 0;
 }
 
 /* An alias keeps the storage even after `tensor.data = ...`. */

@@ -2,11 +2,7 @@
 
 #include <dlfcn.h>
 
-/* An at::Tensor is one pointer, to its TensorImpl, and is the first thing in a Python tensor. */
-typedef struct tensor_object {
-    PyObject ob_base;
-    const void *implementation;
-} tensor_object;
+#include "torch_direct.h"
 
 static const struct {
     const char *python_name;
@@ -20,10 +16,6 @@ static const struct {
 
 typedef bool native_getter(const void *);
 static native_getter *getters[TORCH_BIT_COUNT];
-
-static int32_t (*address_getter)(const void *tensor, void **out); /* from PyTorch's stable C API */
-
-static int32_t (*storage_size_getter)(const void *tensor, int64_t *out);
 
 static bool call_native(native_getter *getter, PyObject *tensor, torch_bit bit)
 {
@@ -45,29 +37,6 @@ static int ask_python(PyObject *tensor, torch_bit bit)
 int torch_bit_of(PyObject *tensor, torch_bit bit)
 {
     return getters[bit] ? call_native(getters[bit], tensor, bit) : ask_python(tensor, bit);
-}
-
-int torch_address_of(PyObject *tensor, void **out)
-{
-    if (address_getter &&
-        address_getter(&((const tensor_object *)tensor)->implementation, out) == 0)
-        return 0;
-    PyObject *address = PyObject_CallMethod(tensor, "data_ptr", NULL);
-    *out = address ? PyLong_AsVoidPtr(address) : NULL;
-    Py_XDECREF(address);
-    return PyErr_Occurred() ? -1 : 0;
-}
-
-int torch_storage_is_empty(PyObject *tensor)
-{
-    int64_t bytes;
-    if (storage_size_getter &&
-        storage_size_getter(&((const tensor_object *)tensor)->implementation, &bytes) == 0)
-        return bytes == 0;
-    PyObject *storage = PyObject_CallMethod(tensor, "untyped_storage", NULL);
-    bytes = storage ? PyObject_Size(storage) : -1;
-    Py_XDECREF(storage);
-    return bytes < 0 ? -1 : bytes == 0;
 }
 
 /* `samples` holds, for each bit, a tensor with that bit alone set and its TensorImpl's address. */
@@ -98,12 +67,8 @@ int torch_bits_find(const void *library_code)
         native_getter *getter = (native_getter *)dlsym(library, bits[bit].symbol);
         getters[bit] = getter && proves_right(getter, bit, samples) ? getter : NULL;
     }
-    if (getters[TORCH_NEGATED]) { /* which proves the layout */
-        address_getter =
-            (int32_t(*)(const void *, void **))dlsym(library, "aoti_torch_get_data_ptr");
-        storage_size_getter =
-            (int32_t(*)(const void *, int64_t *))dlsym(library, "aoti_torch_get_storage_size");
-    }
+    if (samples && getters[TORCH_NEGATED]) /* which proves the layout */
+        torch_direct_find(library, PyTuple_GetItem(PyList_GetItem(samples, 0), 0));
     Py_XDECREF(samples);
     dlclose(library);
     return PyErr_Occurred() ? -1 : 0;

@@ -16,9 +16,5 @@ typedef enum torch_bit {
 int torch_bits_find(const void *library_code);
 /* 1, 0, or -1 with an exception. */
 int torch_bit_of(PyObject *tensor, torch_bit bit);
-/* data_ptr(), of a tensor that has been read before. */
-int torch_address_of(PyObject *tensor, void **out);
-/* 1, 0 or -1, likewise. */
-int torch_storage_is_empty(PyObject *tensor);
 
 #endif

@@ -65,40 +65,6 @@ static jt_status ask_driver(jt_runtime *runtime, jt_platform *platform, jt_place
                    : jt_platform_device(runtime, platform, residence.index, &site->device, err);
 }
 
-/* The driver hands out addresses in pages of 2 MiB, each within one context. */
-static uintptr_t page_of(const void *address)
-{
-    return ((uintptr_t)address >> 21) + 1;
-}
-
-static atomic_uintptr_t *page_slot(jt_device *device, const void *address)
-{
-    return &device->own_pages[page_of(address) % JT_OWN_PAGE_COUNT];
-}
-
-/* Asking the driver costs a twentieth of a launch, and programs use the same buffers over and over.
- */
-static bool recall(jt_placement *placement, jt_place place, const void *address, jt_subject subject)
-{
-    jt_platform *platform = placement->runtime->platforms;
-    while (platform->backend->streams && platform->backend->memory != place.memory)
-        platform++; /* the CPU's is the last */
-    if (!platform->backend->streams ||
-        !atomic_load_explicit(&platform->open, memory_order_acquire) || place.index < 0 ||
-        place.index >= platform->device_count)
-        return false;
-    jt_device *device = &platform->devices[place.index];
-    if (atomic_load_explicit(page_slot(device, address), memory_order_relaxed) !=
-            page_of(address) ||
-        atomic_load_explicit(&device->has_foreign_context, memory_order_relaxed))
-        return false;
-    placement->platform = platform;
-    placement->site.device = device;
-    placement->witness = subject;
-    placement->trusted = place;
-    return placement->recalled = true;
-}
-
 /* A context that the runtime has not been in yet may turn out to be foreign. */
 static bool is_only_context(jt_site site)
 {
@@ -109,9 +75,7 @@ static bool is_only_context(jt_site site)
 jt_status jt_placement_add(jt_placement *placement, jt_place place, const void *address,
                            jt_subject subject, jt_error **err)
 {
-    if (placement->may_recall && !placement->platform && address &&
-        recall(placement, place, address, subject))
-        return JT_OK;
+
     jt_platform *platform;
     jt_site site = {0};
     JT_TRY(jt_platform_for_memory(placement->runtime, place.memory, &platform, err));
@@ -128,8 +92,8 @@ jt_status jt_placement_add(jt_placement *placement, jt_place place, const void *
     if (on_host || is_own)
         placement->trusted = place;
     if (is_own)
-        atomic_store_explicit(page_slot(site.device, address), page_of(address),
-                              memory_order_relaxed);
+        atomic_store_explicit(jt_page_slot(site.device, (uintptr_t)address),
+                              jt_page_of((uintptr_t)address), memory_order_relaxed);
     return JT_OK;
 }
 

@@ -11,10 +11,6 @@ typedef struct jt_placement {
     jt_site site;          /* no device yet if they were all empty and did not say which */
     jt_subject witness;    /* the array that settled it */
     jt_place trusted;      /* further arrays that claim this place need no look-up */
-    /* If set, a page that the driver has already placed in the device's own context is not asked
-     * about again. The caller must then place afresh if it finds itself in a foreign context. */
-    bool may_recall;
-    bool recalled;
 } jt_placement;
 
 static inline jt_placement jt_placement_start(jt_runtime *runtime)
@@ -51,6 +47,27 @@ jt_status jt_placement_add_site(jt_placement *placement, jt_site site, jt_subjec
 
 /* Leaves the site without a device if no array was added. */
 jt_status jt_placement_finish(jt_placement *placement, jt_site *out, jt_error **err);
+
+/* The driver hands out addresses in pages of 2 MiB, each within one context. Asking it about one
+ * costs a twentieth of a launch, and programs use the same buffers over and over. */
+static inline uintptr_t jt_page_of(uintptr_t address)
+{
+    return (address >> 21) + 1;
+}
+
+static inline atomic_uintptr_t *jt_page_slot(jt_device *device, uintptr_t address)
+{
+    return &device->own_pages[jt_page_of(address) % JT_OWN_PAGE_COUNT];
+}
+
+/* Whether the driver has placed that page on the device, and the device has shown no context but
+ * its own. */
+static inline bool jt_page_is_own(jt_device *device, uintptr_t address)
+{
+    return atomic_load_explicit(jt_page_slot(device, address), memory_order_relaxed) ==
+               jt_page_of(address) &&
+           !atomic_load_explicit(&device->has_foreign_context, memory_order_relaxed);
+}
 
 /* The three steps, for a single view. */
 jt_status jt_site_of(jt_runtime *runtime, const jt_view *view, jt_subject subject, jt_site *out,

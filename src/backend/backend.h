@@ -54,6 +54,7 @@ typedef struct jt_function {
     void *handle;
     int max_threads;
     int max_shared_bytes; /* dynamic */
+    int best_threads;     /* for a large job, where the caller leaves it open */
 } jt_function;
 
 typedef struct jt_dispatch {

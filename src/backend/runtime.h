@@ -23,7 +23,7 @@ struct jt_device {
     jt_device_info info;
     _Atomic(jt_context *) contexts; /* a list that only grows */
     atomic_bool has_foreign_context;
-    atomic_uintptr_t own_pages[JT_OWN_PAGE_COUNT]; /* see array/placement.c */
+    atomic_uintptr_t own_pages[JT_OWN_PAGE_COUNT]; /* see array/placement.h */
 };
 
 typedef struct jt_platform {

@@ -66,8 +66,7 @@ jt_status jt_work_check_queue(const jt_work *work, jt_error **err)
 static jt_status begin(jt_work *work, jt_site site, const char *waiter, jt_error **err)
 {
     JT_TRY(jt_work_check_queue(work, err));
-    if (!work->scope.context)
-        JT_TRY(jt_scope_enter(site, &work->scope, err));
+    JT_TRY(jt_scope_enter(site, &work->scope, err));
     if (!site.device->backend->streams)
         return JT_OK;
 

@@ -23,7 +23,6 @@ static inline jt_work jt_work_for(const jt_queue *queue)
     return (jt_work){.queue = queue, .stream = readable ? queue->stream : NULL};
 }
 
-/* Enters the site, unless the caller has already done so in `work->scope`. */
 jt_status jt_work_begin(jt_work *work, jt_site site, jt_error **err);
 /* Must be called, whether or not the work began. Returns `status`, unless that is JT_OK and
  * ending fails. */

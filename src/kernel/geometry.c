@@ -9,11 +9,13 @@ static int64_t divide_up(int64_t total, int64_t part)
     return total / part + (total % part > 0);
 }
 
-/* 256 threads suit most kernels. Fewer spread a small job over the whole device, and more let a
- * huge one fit in the grid. */
-static int64_t choose_block(int64_t threads, const jt_device_info *info, int most)
+/* Smaller blocks spread a small job over the whole device, and larger let a huge one fit the grid.
+ */
+static int64_t choose_block(int64_t threads, const jt_device_info *info,
+                            const jt_function *function)
 {
-    int64_t block = 256;
+    int most = function->max_threads;
+    int64_t block = function->best_threads;
     while (block > info->warp_size && threads < block * info->processors)
         block /= 2;
     if (threads > block * info->max_grid[0] || block > most)
@@ -69,7 +71,7 @@ jt_status jt_geometry_resolve(const jt_launch *launch, const jt_binding *binding
                        "forall was asked for %" PRId64 " threads" JT_FIX "ask for 0 or more",
                        grid[0]);
     if (launch->forall && block[0] == 0)
-        block[0] = choose_block(grid[0], &device->info, binding->function.max_threads);
+        block[0] = choose_block(grid[0], &device->info, &binding->function);
     JT_TRY(check_block(block, binding, err));
     if (launch->forall)
         grid[0] = divide_up(grid[0], block[0]);

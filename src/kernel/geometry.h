@@ -8,4 +8,9 @@
 jt_status jt_geometry_resolve(const jt_launch *launch, const jt_binding *binding, jt_dispatch *out,
                               jt_error **err);
 
+static inline bool jt_dispatch_is_empty(const jt_dispatch *dispatch)
+{
+    return !dispatch->grid[0] || !dispatch->grid[1] || !dispatch->grid[2];
+}
+
 #endif

@@ -8,6 +8,7 @@
 #include "kernel/arguments.h"
 #include "kernel/geometry.h"
 #include "kernel/guard.h"
+#include "kernel/warm.h"
 
 enum {
     STACK_PARAMETERS = 32,
@@ -114,19 +115,6 @@ static jt_status place(call *self, jt_placement *placement, jt_site *site, jt_er
     return jt_device_get(placement->runtime, NULL, &site->device, err);
 }
 
-static jt_status place_and_enter(call *self, jt_placement *placement, jt_site *site, jt_error **err)
-{
-    for (bool may_recall = true;; may_recall = false) {
-        *placement = jt_placement_start(self->kernel->module->runtime);
-        placement->may_recall = may_recall;
-        JT_TRY(place(self, placement, site, err));
-        JT_TRY(jt_scope_enter(*site, &self->work.scope, err));
-        if (!placement->recalled || !self->work.scope.entry.foreign)
-            return JT_OK;
-        jt_scope_leave(&self->work.scope);
-    }
-}
-
 static jt_status wrong_count(const call *self, jt_error **err)
 {
     const jt_signature *signature = self->binding->signature;
@@ -208,7 +196,7 @@ static jt_status check_and_dispatch(call *self, jt_placement *placement, unsigne
     dispatch.arguments = values;
     JT_TRY(fill_values(self, placement, packed, values, err));
     JT_TRY(jt_geometry_resolve(self->launch, self->binding, &dispatch, err));
-    if (!dispatch.grid[0] || !dispatch.grid[1] || !dispatch.grid[2])
+    if (jt_dispatch_is_empty(&dispatch))
         return JT_OK;
     return self->has_ragged ? dispatch_with_tables(self, &dispatch, 0, err)
                             : dispatch_kernel(self, &dispatch, err);
@@ -236,13 +224,13 @@ static jt_status launch_bound(call *self, jt_placement *placement, jt_error **er
     return status;
 }
 
-static jt_status launch(call *self, jt_error **err)
+__attribute__((noinline)) static jt_status launch(call *self, jt_error **err)
 {
     jt_module *module = self->kernel->module;
-    jt_placement placement;
+    jt_placement placement = jt_placement_start(module->runtime);
     jt_site site;
     JT_TRY(jt_options_check(self->launch->size, sizeof *self->launch, "jt_launch", err));
-    JT_TRY(place_and_enter(self, &placement, &site, err));
+    JT_TRY(place(self, &placement, &site, err));
     if (module->source.checks_indices)
         JT_TRY(jt_work_begin_waiting(&self->work, site, "a launch under JITNEY_CHECK", err));
     else
@@ -269,6 +257,9 @@ static jt_status launch(call *self, jt_error **err)
 jt_status jt_kernel_launch(jt_kernel *kernel, const jt_launch *shape, const jt_arg *args,
                            size_t count, const jt_queue *queue, jt_error **err)
 {
+    jt_status status;
+    if (jt_launch_warm(kernel, shape, args, count, queue, &status, err))
+        return status;
     call self = {kernel, shape, args, count, false, false, jt_work_for(queue), NULL};
     return jt_work_end(&self.work, launch(&self, err), err);
 }

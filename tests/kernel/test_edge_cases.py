@@ -89,3 +89,18 @@ def test_an_option_cannot_contradict_the_architecture(needs_nvrtc):
         .compile("sm_90")
         .startswith(b"\x7fELF")
     )
+
+
+def test_forall_keeps_within_launch_bounds_that_size_shared_memory(device, rng):
+    kernel = jt.kernel("""
+    __global__ void __launch_bounds__(64) twice(float* x, int n) {
+        __shared__ float tile[64], behind[64];
+        int i = blockIdx.x * blockDim.x + threadIdx.x;
+        tile[threadIdx.x] = behind[threadIdx.x] = i < n ? x[i] : 0;
+        __syncthreads();
+        if (i < n) x[i] = tile[threadIdx.x] + behind[threadIdx.x];
+    }""")
+    host = rng.random(100_000, np.float32)
+    x = jt.asarray(host.copy(), device)
+    kernel.forall(len(x))(x, len(x))
+    np.testing.assert_array_equal(x.numpy(), 2 * host)

@@ -152,7 +152,7 @@ def test_macros_from_options(device):
 
 def test_rawkernels_usual_options_work_everywhere(arch):
     options = "--std=c++11", "--use_fast_math", "--maxrregcount=32", "-lineinfo", "--fmad=false"
-    assert b"store" in jt.kernel(STORE, options=options).compile(arch)
+    assert jt.kernel(STORE, options=options).compile(arch).startswith(b"\x7fELF")
 
 
 @pytest.mark.parametrize(

@@ -24,9 +24,10 @@ static const char *const usual_flags[] = {
     "-Wno-narrowing",
     "-pipe",
     "-ffunction-sections",
+    "-fstack-clash-protection",
+    "-Wno-unused-command-line-argument",
 #if defined(__x86_64__)
     "-march=native",
-    "-fstack-clash-protection",
 #elif defined(__aarch64__)
     "-mcpu=native",
 #endif
@@ -114,6 +115,10 @@ static void link_command(const jt_unit *unit, const char *folder, jt_strings *ar
     jt_strings_adopt(argv, jt_format("%s/" JT_CPU_OBJECT, folder));
     jt_strings_adopt(argv, jt_format("%s/" JT_CPU_SHARED_MEMORY, folder));
     add_options(unit, argv);
+    for (size_t i = 0; i < unit->options.count; i++)
+        if (jt_after(unit->options.items[i],
+                     "-fsanitize=")) /* clang leaves its library to the program */
+            jt_strings_add(argv, "-Wl,-z,undefs");
 }
 
 void jt_cpu_command(const jt_cpu *cpu, const jt_unit *unit, const char *folder, jt_cpu_step step,

@@ -6,6 +6,11 @@
 
 #include "backend/cpu/cpu.h"
 
+/* The thread-local storage of a library with no shared memory: threadIdx and the like. */
+enum {
+    BUILT_IN_BYTES = 96
+};
+
 /* The number of the kernel whose entry a symbol is, or is a split-off part of; else -1. */
 static long kernel_number(const char *symbol)
 {
@@ -94,7 +99,11 @@ jt_status jt_cpu_function(jt_driver *driver, const jt_device_info *info, void *l
         code->kernels = kept;
     }
     pthread_mutex_unlock(&cpu->lock);
-    *out = (jt_function){kept, info->max_threads, info->max_shared_bytes};
+    /* Long loops are the fastest. But __launch_bounds__ is not known here, so a kernel whose arrays
+     * may be sized by it gets the smallest block. */
+    bool is_free = !kernel.waits && kernel.shared.bytes <= BUILT_IN_BYTES;
+    *out = (jt_function){kept, info->max_threads, info->max_shared_bytes,
+                         is_free ? info->max_threads : info->warp_size};
     jt_log(&cpu->settings->logger,
            kernel.waits ? "the kernel's threads wait for each other, so they run as fibers"
                         : "the kernel's threads never wait, so they run as a plain loop");

@@ -23,9 +23,9 @@ static jt_status explain(const jt_cpu *cpu, const jt_unit *unit, int exit_code, 
 {
     static const char *const broken[] = {"cannot execute",   "cannot find crt", "cannot find -l",
                                          "cannot find 'ld'", "'-std=gnu++17'",  NULL};
-    static const char *const assembly[] = {"Assembler messages", "<inline asm>",  "in 'asm'",
-                                           "in an 'asm'",        "invalid 'asm'", "'asm' operand",
-                                           "' in asm",           "in inline asm", NULL};
+    static const char *const assembly[] = {
+        "Assembler messages", "<inline asm>", "in 'asm'",      "in an 'asm'",       "invalid 'asm'",
+        "'asm' operand",      "' in asm",     "in inline asm", "output constraint", NULL};
     if (!*log || mentions(log, broken))
         return jt_fail(err, JT_CAUSE_HOST_COMPILER_UNSUPPORTED,
                        "%s cannot build a C++17 library (exit status %d)\n%s" JT_FIX

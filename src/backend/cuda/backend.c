@@ -64,6 +64,7 @@ static jt_cu_result prepare_function(const jt_cuda_api *api, const jt_device_inf
     int fixed = 0;
     jt_cu_result result = api->function_get(&fixed, JT_CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, handle);
     out->handle = handle;
+    out->best_threads = 256;
     out->max_shared_bytes = info->max_shared_bytes - fixed;
     if (result == JT_CUDA_SUCCESS)
         result = api->function_get(&out->max_threads, JT_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
