@@ -38,11 +38,9 @@ static const void *class_of(PyObject *tensor)
 void torch_direct_find(void *library, PyObject *sample)
 {
     bool complete = true;
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define X(name, type)                                                                             \
-    complete &=                                                                                   \
-        (get.name = (int32_t(*)(const void *, type *))dlsym(library, "aoti_torch_get_" #name)) != \
-        NULL;
+#define X(name, type)                                                         \
+    get.name = (__typeof__(get.name))dlsym(library, "aoti_torch_get_" #name); \
+    complete &= get.name != NULL;
     GETTERS(X)
 #undef X
     tensor_type = (PyTypeObject *)PyObject_Type(sample);

@@ -104,3 +104,23 @@ def test_forall_keeps_within_launch_bounds_that_size_shared_memory(device, rng):
     x = jt.asarray(host.copy(), device)
     kernel.forall(len(x))(x, len(x))
     np.testing.assert_array_equal(x.numpy(), 2 * host)
+
+
+def test_pytorch_without_its_c_exchange_table(device):
+    """As before 2.10."""
+    pytest.importorskip("torch")
+    child = run_python(f"""
+        import torch, jitney as jt
+        torch.Tensor.__dlpack_c_exchange_api__ = None
+        add = jt.kernel("__global__ void k(jt::ragged<float, 1> r) {{ r[blockIdx.x](1) += 1; }}")
+        pieces = [torch.zeros(6, device="{device}")[::n] for n in (1, 2)]
+        add[2, 1](pieces)
+        add[2, 1](jt.Ragged(pieces))
+        print(*(piece[1].item() for piece in pieces), pieces[0]._version)
+        for odd in (torch._neg_view(pieces[0]), pieces[0].clone().requires_grad_()):
+            try:
+                add[1, 1]([odd])
+            except jt.ArgumentError as error:
+                print(error.cause)
+    """)
+    assert child.stdout.split() == ["2.0", "2.0", "2", "torch-lazy-view", "torch-requires-grad"]
