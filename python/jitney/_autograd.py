@@ -11,9 +11,12 @@ from typing import Any
 
 from jitney import _core
 from jitney._errors import ArgumentError
+from jitney._torch_exit import wait_for_autograd_at_exit
 
 torch: Any = importlib.import_module("torch")
 Tensor = Any
+
+wait_for_autograd_at_exit()
 
 
 class _Recorded(torch.autograd.Function):  # type: ignore[misc]

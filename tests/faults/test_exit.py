@@ -1,9 +1,12 @@
-"""The interpreter exits while a daemon thread is inside jitney. test_gpu_faults.py has the GPU."""
+"""The interpreter exits while another thread is at work. test_gpu_faults.py has the GPU."""
 
 import os
 
+import pytest
+
 from support.children import run_probe
 from support.probe import HANG, is_running, wait_until
+from support.vendors import NO_GPUS
 
 
 def test_during_a_cpu_kernel():
@@ -65,3 +68,37 @@ def test_inside_nvrtc(needs_nvrtc):
         JITNEY_CACHE_MAX_MB=0,
     )
     assert child.stderr == ""
+
+
+def test_just_after_a_backward_pass_on_a_device():
+    """A made-up device has a thread as a GPU does. On one core, it ends a pass late."""
+    torch = pytest.importorskip("torch")
+    if not hasattr(torch._C, "_acc"):
+        pytest.skip("this PyTorch has no devices that are written in Python")
+    child = run_probe(
+        """
+        import torch
+        import jitney.pairwise._autograd
+
+        torch.utils.backend_registration._setup_privateuseone_for_python_backend("made_up")
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+        def tensor():
+            return torch._C._acc.create_empty_tensor((2,), torch.float32)
+
+        class Step(torch.autograd.Function):
+            @staticmethod
+            def forward(ctx, x):
+                return tensor()
+
+            @staticmethod
+            def backward(ctx, gradient):
+                print(Path("/proc/thread-self/comm").read_text(), end="")
+                return tensor()
+
+        x = tensor().requires_grad_()
+        gradients = torch.autograd.grad(Step.apply(x), [x], tensor())
+        """,
+        **NO_GPUS,
+    )
+    assert (child.stdout, child.stderr) == ("pt_autograd_0\n", "")

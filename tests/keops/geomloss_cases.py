@@ -6,6 +6,7 @@ All point clouds have three coordinates, so that the cases share formulas.
 
 import pickle
 import sys
+import time
 from functools import partial
 
 import numpy as np
@@ -149,6 +150,8 @@ def main(path, seed, device, dtype, *names):
     )
     with open(path, "wb") as file:
         pickle.dump((used_keops, results), file)
+    if "jitney" not in sys.modules and device != "cpu":
+        time.sleep(0.2)  # PyTorch may abort if the exit comes just after a backward pass
 
 
 if __name__ == "__main__":

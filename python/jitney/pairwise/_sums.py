@@ -12,12 +12,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from jitney import _core
+from jitney._torch_exit import wait_for_autograd_at_exit
 from jitney.pairwise._context import Context
 from jitney.pairwise._reduction import GRADIENT, TANGENT, Reduction
 
 torch: Any = importlib.import_module("torch")
 Tensor = Any
 Tensors = Sequence[Tensor]
+
+wait_for_autograd_at_exit()
 
 
 @dataclasses.dataclass(slots=True)
