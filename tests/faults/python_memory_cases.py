@@ -2,9 +2,11 @@
 
 import _testcapi
 import array
+import ctypes
 import gc
 import itertools
 import traceback
+import types
 
 import numpy as np
 
@@ -135,11 +137,27 @@ def wrong_outcomes(name, call, right):
             yield f"{name}, allocation {index}: gave {plain(outcome)}"
 
 
+def nested_code(code):
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield constant
+            yield from nested_code(constant)
+
+
+def spare_nested_code():
+    """Where Python 3.12 cannot allocate a function, such as a generator expression's, it drops one
+    reference too many to the code. These are there to be lost."""
+    functions = [x for x in gc.get_objects() if isinstance(x, types.FunctionType)]
+    spares = [code for function in functions for code in nested_code(function.__code__)] * 1000
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(spares))
+
+
 def run():
     """Prints each outcome that is neither right nor a lack of memory."""
     cases = make_cases()
     for name, (call, right) in cases.items():
         assert plain(call()) == right, name
+    spare_nested_code()
     gc.collect()
     gc.freeze()  # so that each of the many collections is quick
     for name, case in cases.items():
