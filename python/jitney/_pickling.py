@@ -183,10 +183,10 @@ def _portable(x: Any) -> Any:
     return x
 
 
-def _beside(data: Any, indices: Any) -> Any:
-    """CuPy unpickles onto the current device, which may not be the one that an Array names."""
-    indices, device = aligned(indices), asarray(data).device
-    return indices if asarray(indices).device == device else asarray(indices, device)
+def _beside(data: Any, x: Any) -> Any:
+    """CuPy and JAX unpickle onto their current device, which may not be where the others go."""
+    x, device = aligned(x), asarray(data).device
+    return x if asarray(x).device == device else asarray(x, device)
 
 
 def _describe_ragged(ragged: _core.Ragged) -> tuple[Any, ...]:
@@ -200,6 +200,8 @@ def _describe_ragged(ragged: _core.Ragged) -> tuple[Any, ...]:
 
 
 def _load_pieces(pieces: list[Any]) -> _core.Ragged:
+    if len(set(map(type, pieces))) > 1:
+        pieces = [_beside(pieces[0], piece) for piece in pieces]
     return _core.Ragged([aligned(piece) for piece in pieces])
 
 

@@ -13,9 +13,10 @@ import pytest
 import jitney as jt
 import jitney.keops.numpy
 
-from support.children import run_python
+from support.children import run_probe, run_python
 from support.genred import ALIASES, GAUSSIAN, dense_gaussian, gaussian, inputs
 from support.libraries import LIBRARIES, library
+from support.standin_gpu import variables_for
 
 SHAPES = """
 __global__ void shapes(long* out) {
@@ -160,12 +161,33 @@ def test_a_ragged_keeps_its_pieces_in_any_layout(clone, name, layout, rng):
     }[layout]()
     twin = clone(original)
     assert pieces_of(twin) == pieces_of(original)
-    assert jt.asarray(twin[0]).device == jt.asarray(original[0]).device
+    # JAX unpickles any array onto its default device, and a Ragged must stay with those beside it.
+    beside = clone(make(data)) if name.startswith("jax") else original[0]
+    assert jt.asarray(twin[0]).device == jt.asarray(beside).device
     assert [hasattr(twin, part) for part in ("data", "offsets", "order")] == [
         layout != "pieces",
         layout == "offsets",
         False,
     ]
+
+
+def test_pieces_stay_together_where_a_library_unpickles_onto_another_device(build_dir):
+    program = f"""
+        from support.standin_gpu import StandIn
+        standin = StandIn({str(build_dir)!r}, "cuda")
+        import pickle, numpy as np
+
+        class LikeJax(np.ndarray):
+            def __reduce_ex__(self, protocol):
+                return jt.asarray, (np.array(self), "cuda:1")
+
+        stays, moves = np.arange(2.0), np.arange(3.0).view(LikeJax)
+        for pieces, device in ([stays, moves], "cpu"), ([moves, stays], "cuda:1"):
+            twin = [jt.asarray(piece) for piece in pickle.loads(pickle.dumps(jt.Ragged(pieces)))]
+            assert [piece.device for piece in twin] == [device] * 2
+            assert [piece.numpy().tolist() for piece in twin] == [x.tolist() for x in pieces]
+    """
+    run_probe(program, **variables_for(build_dir, ["cuda"]))
 
 
 def test_a_ragged_holds_what_was_recorded_and_no_address(clone):
