@@ -12,6 +12,7 @@ import pytest
 
 import jitney as jt
 
+from support import gpu_turns
 from support.children import run_python
 from support.vendors import need_gpu, need_nvidia
 
@@ -20,6 +21,7 @@ TOOLKITS = [path for path in os.environ.get("JITNEY_TEST_TOOLKITS", "").split(":
 
 
 def pytest_configure(config):
+    config.pluginmanager.register(gpu_turns)
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # idle ones spin, on the other workers' cores
     if not hasattr(config, "workerinput"):

@@ -48,6 +48,9 @@ def on_gpu(request, build_dir):
     return run
 
 
+@pytest.mark.parametrize(
+    "on_gpu", [pytest.param("real", marks=pytest.mark.fills_gpu), "cuda", "hip"], indirect=True
+)
 def test_a_full_gpu_refuses_and_recovers(on_gpu):
     on_gpu("""
         def fill():
