@@ -36,10 +36,14 @@ void jt_verdict_acquit_driver(const jt_trials *trials, jt_report *report)
 {
     if (!drivers_work(trials))
         return;
+    /* jitney goes on to a sound copy of the library, but other programs stop at a damaged one. */
+    const jt_nvidia_driver *driver = &trials->survey->gpus.nvidia;
+    bool is_damaged = !driver->library && driver->damage.count;
     size_t kept = 0;
     for (size_t i = 0; i < report->finding_count; i++) {
         jt_finding finding = report->findings[i];
-        if (finding.severity == JT_SEVERITY_ERROR && denies_driver(finding.cause))
+        if (finding.severity == JT_SEVERITY_ERROR && denies_driver(finding.cause) &&
+            !(is_damaged && finding.cause == JT_CAUSE_DRIVER_MISSING))
             jt_finding_free(&finding);
         else
             report->findings[kept++] = finding;
