@@ -201,4 +201,5 @@ def test_wheels_that_a_variable_names_are_chosen(doctor, tree):
         tree.headers(f"{root}/include", "cuda_runtime.h")
         tree.library(f"{root}/{libraries}", "libcudart", "13", unversioned=root == CUDA)
     report = doctor(CUDA_HOME=str(tree / wheels), CUDA_PATH=str(tree / CUDA))
-    assert [item["root"] for item in report["toolkits"] if item["chosen"]] == [str(tree / wheels)]
+    nvidias = [item for item in report["toolkits"] if item["vendor"] == "nvidia"]
+    assert [item["root"] for item in nvidias if item["chosen"]] == [str(tree / wheels)]

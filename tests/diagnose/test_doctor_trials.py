@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from support.doctor import SYSTEM_PATH, Bench, trial, with_cause
+from support.vendors import NO_GPUS
 
 TOO_NEW = "#error -- unsupported GNU version! gcc versions later than 12 are not supported!"
 
@@ -123,6 +124,7 @@ def test_tools_can_be_left_out(bench, options):
 def test_pycuda_without_nvcc_in_sight(bench, on_path):
     if shutil.which("nvcc", path=SYSTEM_PATH):
         pytest.skip("this machine has an nvcc on its standard PATH")
+    bench.variables |= NO_GPUS  # with one, doctor needs all of PyCUDA, and NVRTC for jitney
     bench.install("pycuda", "", compiler=PYCUDA_COMPILER)
     root = bench.toolkit("exit 0", on_path=on_path)
     report = bench.report("--for", "pycuda", "--toolkit", root)
