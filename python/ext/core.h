@@ -52,6 +52,7 @@
     X(mask)                     \
     X(ptr)                      \
     X(shape)                    \
+    X(spreads_shape)            \
     X(stream)                   \
     X(strides)                  \
     X(typestr)                  \

@@ -18,6 +18,17 @@ static void raise_no_room(PyObject *library, jt_dtype dtype, long long rows)
                              jt_dtype_label(dtype).text));
 }
 
+static PyObject *call_maker(PyObject *library, PyObject *maker, PyObject *extents)
+{
+    PyObject *spreads = PyObject_GetAttr(library, names.n_spreads_shape);
+    PyObject *array = !spreads ? NULL
+                      : spreads == Py_True && PyTuple_Size(extents)
+                          ? PyObject_Call(maker, extents, NULL)
+                          : call_with(maker, extents);
+    Py_XDECREF(spreads);
+    return array;
+}
+
 PyObject *library_empty(PyObject *library, jt_dtype dtype, PyObject *like, int rank,
                         const int64_t *shape)
 {
@@ -27,7 +38,7 @@ PyObject *library_empty(PyObject *library, jt_dtype dtype, PyObject *like, int r
                         : PyUnicode_FromString(jt_dtype_label(dtype).text);
     PyObject *maker = key ? PyObject_GetItem(library, key) : NULL;
     PyObject *extents = maker ? extents_tuple(rank, shape, 1) : NULL;
-    PyObject *array = extents ? call_with(maker, extents) : NULL;
+    PyObject *array = extents ? call_maker(library, maker, extents) : NULL;
     /* PyTorch's allocators fail with a RuntimeError. */
     if (extents && !array &&
         (PyErr_ExceptionMatches(PyExc_MemoryError) || PyErr_ExceptionMatches(PyExc_RuntimeError)))

@@ -21,6 +21,7 @@ class Library(dict[Any, Maker]):
     # Turns a written array into the user's, given a bound on its elements.
     finish: Callable[[Any, int], Any] | None = None
     uses_legacy_stream = False
+    spreads_shape = False  # its functions are quicker with the extents one by one
 
     def __init__(self, device: str, maker_of: Callable[[Any], Maker]) -> None:
         self.device = device
@@ -104,10 +105,12 @@ def _host() -> Library:
 @functools.cache
 def _torch(device: Any) -> Library:
     torch = sys.modules["torch"]
-    return Library(
+    library = Library(
         _vendors.torch_device_name(device),
         lambda name: functools.partial(torch.empty, dtype=getattr(torch, name), device=device),
     )
+    library.spreads_shape = True
+    return library
 
 
 @functools.cache

@@ -28,18 +28,25 @@ class _Contents(NamedTuple):
     shape: tuple[int, ...]
     data: bytes
 
-    def as_integers(self) -> Any:
-        """Numbers that are not whole stay as they are, to be refused."""
-        array = sys.modules["numpy"].frombuffer(self.data, self.dtype).reshape(self.shape)
-        if array.dtype.kind in "iuf" and array.dtype.name not in ("int32", "int64"):
-            is_whole = ((abs(array.astype("float64")) < 2.0**63) & (array == array.round())).all()
-            return array.astype("int64") if is_whole else array
-        return array
+    def as_array(self) -> Any:
+        return sys.modules["numpy"].frombuffer(self.data, self.dtype).reshape(self.shape)
+
+
+def _as_integers(array: Any) -> Any:
+    """Numbers that are not whole stay as they are, to be refused."""
+    if array.dtype.kind in "iuf" and array.dtype.name not in ("int32", "int64"):
+        is_whole = ((abs(array.astype("float64")) < 2.0**63) & (array == array.round())).all()
+        return array.astype("int64") if is_whole else array
+    return array
+
+
+def _on_host(array: Any) -> Any:
+    is_numpy = type(array) is getattr(sys.modules.get("numpy"), "ndarray", None)
+    return array if is_numpy and array.dtype.kind in "iu" else asarray(array).numpy()
 
 
 def _contents(array: Any) -> _Contents:
-    is_numpy = type(array) is getattr(sys.modules.get("numpy"), "ndarray", None)
-    host = array if is_numpy and array.dtype.kind in "iu" else asarray(array).numpy()
+    host = _on_host(array)
     return _Contents(host.dtype, host.shape, host.tobytes())
 
 
@@ -63,8 +70,10 @@ def _checked(arrays: Sequence[Any]) -> _core.Ranges:
         return entry.ranges
 
     pairs = zip(arrays, stamps, strict=True)
-    contents = (stamp if isinstance(stamp, _Contents) else _contents(x) for x, stamp in pairs)
-    ranges = _core.Ranges(*(part.as_integers() for part in contents))
+    parts = (
+        stamp.as_array() if isinstance(stamp, _Contents) else _on_host(x) for x, stamp in pairs
+    )
+    ranges = _core.Ranges(*map(_as_integers, parts))
     for oldest in list(_kept)[:-_MOST_KEPT]:
         _kept.pop(oldest, None)
 
