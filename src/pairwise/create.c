@@ -125,8 +125,9 @@ static jt_status choose_sum_scheme(jt_pairwise *pairwise, const char *name, jt_e
 
 static jt_status choose_precision(jt_pairwise *pairwise, const char *name, jt_error **err)
 {
+    const char *tiles = "JITNEY_MATRIX_TILES";
     pairwise->allows_tf32 = name && strcmp(name, "tf32") == 0;
-    pairwise->allows_tiles = pairwise->allows_tf32 || jt_env_flag("JITNEY_MATRIX_TILES");
+    pairwise->allows_tiles = pairwise->allows_tf32 || !jt_env(tiles) || jt_env_flag(tiles);
     if (!name || pairwise->allows_tf32 || strcmp(name, "full") == 0)
         return JT_OK;
     return jt_fail(err, JT_CAUSE_OPTION_INVALID,

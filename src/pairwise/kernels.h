@@ -13,17 +13,24 @@ typedef struct jt_variant {
     uint8_t matrix_rate; /* the device's, or 0 for no matrix tiles */
     bool serial;         /* the CPU's loops */
     bool few_rows;       /* too few in a batch item or a block to give each thread several */
-    bool packed;         /* for matrix tiles: every vector is contiguous */
-    bool long_indices;   /* there are 2^31 columns or more */
+    bool packed;         /* on a GPU: every vector is contiguous */
+    bool aligned; /* and float32, and those that are read in fours start at multiples of 16 bytes */
+    bool long_indices; /* there are 2^31 columns or more */
 } jt_variant;
+
+static inline bool jt_is_read_in_fours(int64_t dim)
+{
+    return dim >= 8 && dim % 4 == 0;
+}
 
 typedef struct jt_generated {
     struct jt_generated *next;
     jt_variant variant;
     jt_kernel *reduce, *merge;
-    bool is_tiled;    /* every block must then have all its threads */
-    int rows;         /* for each thread */
-    int tile_columns; /* that are staged together */
+    bool is_tiled;       /* every block must then have all its threads */
+    int rows;            /* for each thread */
+    int tile_columns;    /* that are staged together */
+    int resident_blocks; /* for matrix tiles: how many one processor holds */
     int component_tiles;
     size_t state_bytes; /* of one row's, for one tile of components */
     int used_count;

@@ -5,20 +5,13 @@
 #include "pairwise/call.h"
 #include "pairwise/kernels.h"
 #include "pairwise/ranges.h"
+#include "pairwise/shares.h"
 
 enum {
     FEW_BATCH_AXES = 2,
     FEW_ROWS = 512,
     FEW_SERIAL_ROWS = 8,
-    /* Several waves of blocks, so that the last, which is not full, counts for little. */
-    BLOCKS_FOR_EACH_PROCESSOR = 40,
-    K_MIN_BLOCKS_FOR_EACH_PROCESSOR = 8, /* each share has to fill its lists anew */
-    MOST_SHARES_FOR_EACH_PROCESSOR = 8,  /* one thread merges a row's shares, one after the other */
-    SERIAL_BLOCKS = 64, /* whatever the cores, so that the bits do not depend on them */
-    LEAST_SHARE = 128,
-    LEAST_TILED_SHARE = 512, /* a block first finds the centre, and reads its rows */
-    LEAST_SERIAL_SHARE = 2048,
-    MOST_STATE_BYTES = 64 << 20
+    MOST_SHARES_IN_ONE_PASS = 32 /* one thread merges them, one after the other */
 };
 
 static bool is_packed(const jt_pairwise_call *call)
@@ -30,10 +23,26 @@ static bool is_packed(const jt_pairwise_call *call)
     return true;
 }
 
+static bool is_aligned(const jt_pairwise_call *call)
+{
+    const jt_graph *graph = &call->pairwise->graph;
+    uintptr_t offsets = 0;
+    for (size_t i = 0; i < graph->variable_count; i++) {
+        const jt_pairwise_argument *argument = &call->arguments[i];
+        if (!jt_is_read_in_fours(graph->variables[i].dim))
+            continue;
+        offsets |= (uintptr_t)argument->data / sizeof(float) | (uintptr_t)argument->row_stride;
+        for (int axis = 0; axis < call->batch_rank; axis++)
+            offsets |= (uintptr_t)argument->batch_strides[axis];
+    }
+    return offsets % 4 == 0;
+}
+
 static jt_variant variant_of(const jt_pairwise_call *call)
 {
     bool serial = call->job->serial, has_long_indices = call->columns > INT32_MAX;
     bool has_few_rows = call->rows < (serial ? FEW_SERIAL_ROWS : FEW_ROWS);
+    bool packed = !serial && is_packed(call);
     int matrix_rate =
         call->pairwise->allows_tiles && !serial ? call->job->device->info.matrix_rate : 0;
     return (jt_variant){
@@ -43,7 +52,8 @@ static jt_variant variant_of(const jt_pairwise_call *call)
         .matrix_rate = (uint8_t)matrix_rate,
         .serial = serial,
         .few_rows = has_few_rows || (call->ranges && !serial),
-        .packed = matrix_rate && is_packed(call),
+        .packed = packed,
+        .aligned = packed && call->dtype.bits == 32 && is_aligned(call),
         .long_indices = has_long_indices,
     };
 }
@@ -84,38 +94,29 @@ static jt_status follow_ranges(const jt_pairwise_call *call, struct jt_pairwise_
     return JT_OK;
 }
 
-/* Where the rows alone cannot fill the device, the columns are shared out too. */
-static jt_status share_columns(const jt_pairwise_call *call, const jt_generated *generated,
-                               struct jt_pairwise_job *plan, jt_error **err)
-{
-    bool serial = call->job->serial;
-    int each = call->pairwise->fold == JT_FOLD_K_MIN ? K_MIN_BLOCKS_FOR_EACH_PROCESSOR
-                                                     : BLOCKS_FOR_EACH_PROCESSOR;
-    int64_t wanted = serial ? SERIAL_BLOCKS : (int64_t)each * call->job->device->info.processors;
-    int64_t lists = plan->batch_items * generated->component_tiles;
-    int64_t bytes = lists * call->rows * (int64_t)generated->state_bytes;
-    int64_t least = serial                ? LEAST_SERIAL_SHARE
-                    : generated->is_tiled ? LEAST_TILED_SHARE
-                                          : LEAST_SHARE;
-    int64_t shares = jt_smaller(
-        jt_smaller(jt_divide_up(wanted, lists * plan->row_tiles), MOST_STATE_BYTES / bytes),
-        call->columns / least);
-    if (!serial)
-        shares = jt_smaller(shares, (int64_t)MOST_SHARES_FOR_EACH_PROCESSOR *
-                                        call->job->device->info.processors);
-    if (shares <= 1)
-        return JT_OK;
-    plan->share_columns = least * jt_divide_up(call->columns, shares * least);
-    plan->shares = jt_divide_up(call->columns, plan->share_columns);
-    return jt_job_scratch(call->job, (size_t)(bytes * plan->shares), &plan->states, err);
-}
-
 static jt_status launch(const jt_pairwise_call *call, jt_kernel *kernel, jt_launch shape,
                         const jt_arg *args, size_t count, jt_error **err)
 {
     jt_queue queue = jt_queue_on(call->job->work.stream);
     shape.device = call->job->device;
     return jt_kernel_launch(kernel, &shape, args, count, &queue, err);
+}
+
+/* Many shares take two passes, of about as many steps each. */
+static jt_status merge_shares(const jt_pairwise_call *call, const jt_generated *generated,
+                              const struct jt_pairwise_job *plan, jt_error **err)
+{
+    int64_t states = plan->batch_items * generated->component_tiles * plan->rows;
+    struct jt_merge_pass pass = {.shares = 1, .step = 1};
+    jt_arg args[] = {jt_arg_struct(plan, sizeof *plan), jt_arg_struct(&pass, sizeof pass)};
+    if (plan->shares > MOST_SHARES_IN_ONE_PASS) {
+        while (pass.shares * pass.shares < plan->shares)
+            pass.shares++;
+        int64_t runs = jt_divide_up(plan->shares, pass.shares);
+        JT_TRY(launch(call, generated->merge, jt_forall(runs * states), args, 2, err));
+    }
+    pass = (struct jt_merge_pass){.shares = plan->shares, .step = pass.shares};
+    return launch(call, generated->merge, jt_forall(states), args, 2, err);
 }
 
 jt_status jt_pairwise_launch(const jt_pairwise_call *call, jt_error **err)
@@ -144,7 +145,7 @@ jt_status jt_pairwise_launch(const jt_pairwise_call *call, jt_error **err)
     for (int axis = 0; axis < call->batch_rank; axis++)
         plan.batch_items *= call->batch_shape[axis];
     JT_TRY(call->ranges ? follow_ranges(call, &plan, err)
-                        : share_columns(call, generated, &plan, err));
+                        : jt_share_columns(call, generated, &plan, err));
 
     int64_t words[(JT_MOST_ARGUMENTS + 1) * (3 + JT_MOST_BATCH_AXES)];
     jt_arg args[] = {jt_arg_struct(&plan, sizeof plan),
@@ -152,7 +153,5 @@ jt_status jt_pairwise_launch(const jt_pairwise_call *call, jt_error **err)
     int64_t lists = plan.batch_items * generated->component_tiles;
     JT_TRY(launch(call, generated->reduce, jt_grid(lists * plan.row_tiles * plan.shares, threads),
                   args, 2, err));
-    return plan.shares > 1
-               ? launch(call, generated->merge, jt_forall(lists * plan.rows), args, 1, err)
-               : JT_OK;
+    return plan.shares > 1 ? merge_shares(call, generated, &plan, err) : JT_OK;
 }

@@ -54,7 +54,8 @@ def awkward_columns(rng, columns):
     "reduction", [*ONE_OF_EACH_KIND, "Max_ArgMax", "LogSumExp", "SumSoftMaxWeight+weight"]
 )
 def test_infinities_nan_and_ties(schedule, reduction, rng):
-    schedule.sample(reduction, loops=[*ONE_OF_EACH_KIND, "LogSumExp"], lanes=ONE_OF_EACH_KIND)
+    sample = [*ONE_OF_EACH_KIND, "LogSumExp"]
+    schedule.sample(reduction, loops=sample, lanes=sample)
     for dtype in ["float32", "float64"] if schedule.exhaustive else ["float32"]:
         fold = Fold(reduction, dtype)
         for columns in 2, 70, 2100:
@@ -68,6 +69,16 @@ def test_log_sum_exp_of_products_whose_rounding_error_is_large(schedule, rng):
     x, y = (rng.uniform(1e5, 2e5, (count, 1)).astype("float32") for count in (40, 70))
     log_sum_exp = jt.Genred("x * y", ["x = Vi(1)", "y = Vj(1)"], "LogSumExp", axis=1)
     np.testing.assert_allclose(schedule.run(log_sum_exp, x, y), x.astype("f8") * y.max(), 1e-6)
+
+
+def test_log_sum_exp_of_exponents_that_keep_rising(schedule, rng):
+    """The shift may lag, but a row whose one great term is 0 must not pay for that."""
+    steps = np.array([1e-4, 1e-2, 0.1, 0.3, 1, 3, 30])[:, None] * rng.random((7, 3000))
+    b = steps.cumsum(1)
+    b = (b - b[:, -1:]).astype("float32")
+    zeros = [np.zeros(shape, "float32") for shape in [(1, 3), (b.shape[1], 3), 1]]
+    result = schedule.run(Fold("LogSumExp").genred, *zeros, b[..., None])[:, 0, 0]
+    np.testing.assert_allclose(result, np.logaddexp.reduce(b.astype(float), 1), 3e-6, 2e-7)
 
 
 def test_log_sum_exp_in_figures(schedule):

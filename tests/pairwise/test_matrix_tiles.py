@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import jitney as jt
-from jitney.pairwise._reduction import reduction_for
 
 from support.children import run_python
 from support.folds import cast, random_ranges, reduce_densely
@@ -13,13 +12,10 @@ DIM = 48
 
 
 @pytest.fixture
-def tiles(schedule, monkeypatch):
+def tiles(schedule):
     if schedule.name == "loops":
         pytest.skip("the CPU's own loops have no tiles")
-    monkeypatch.setenv("JITNEY_MATRIX_TILES", "1")
-    reduction_for.cache_clear()
-    yield schedule
-    reduction_for.cache_clear()
+    return schedule
 
 
 def genred(formula, *more, dim=DIM, axis=1, **options):
@@ -193,6 +189,37 @@ def test_numbers_at_the_ends_of_the_range(tiles, rng, formula):
         np.testing.assert_allclose(each_pair(tiles, formula, far_x, far_y), expected, rtol=2e-6)
 
 
+def of_many_sizes(rng, count):
+    """The unit's numbers have five bits of exponent. Every fifth point is unusual."""
+    points = rng.normal(size=(count, DIM))
+    sizes = 10.0 ** rng.uniform(-12, 6, (count, 1))
+    return cast(np.where(np.arange(count)[:, None] % 5 == 3, sizes, 1) * points, "float32")
+
+
+@pytest.mark.parametrize("formula", ["SqDist(x, y)", "x | y"])
+def test_points_and_components_of_very_different_sizes(tiles, rng, formula):
+    units = np.float32(2) ** rng.integers(-25, 26, DIM).astype("float32")
+    for x, y in [
+        (of_many_sizes(rng, 80), of_many_sizes(rng, 32)),
+        (of_many_sizes(rng, 80) * units, of_many_sizes(rng, 32) / units),
+    ]:
+        gaps, products = x[:, None].astype("float64") - y, x[:, None].astype("float64") * y
+        terms = gaps**2 if "Dist" in formula else products
+        error = abs(each_pair(tiles, formula, x, y) - terms.sum(-1))
+        assert (error <= 1e-6 * abs(terms).sum(-1)).all()
+
+
+@pytest.mark.parametrize("formula", ["SqDist(x, y)", "x | y"])
+def test_a_search_among_points_of_very_different_sizes(tiles, rng, formula):
+    tiles.sample(formula, lanes=["x | y"])
+    x, y = of_many_sizes(rng, 80), of_many_sizes(rng, 320)
+    exact = exact_distances(x, y) if "Dist" in formula else x.astype("float64") @ y.T
+    for size in (1e9, 0):  # with the huge ones, and without
+        kept = np.linalg.norm(y, axis=1) < 10 + size
+        values, _ = tiles.run(genred(formula, reduction_op="Max_ArgMax"), x, y[kept])
+        np.testing.assert_allclose(values[:, 0], exact[:, kept].max(1), rtol=1e-4)
+
+
 @pytest.mark.parametrize("dim", [DIM, 128, 150])
 def test_nearest_neighbours_are_exact(tiles, rng, dim):
     """Small integers have exact distances and many ties, which go to the lowest index."""
@@ -231,13 +258,13 @@ def test_batches_ranges_shares_and_strides(tiles, rng, dtype):
     tiles.sample(dtype, lanes=["float32"])
     total = genred("Exp(-SqDist(x, y) / 8) * b", "b = Vj(1)")
 
-    def check(x_shape, y_shape, keep=True, step=1, **options):
-        x, y = (cast(rng.random((*shape, DIM * step)), dtype) for shape in (x_shape, y_shape))
+    def check(x_shape, y_shape, keep=True, width=DIM, part=np.s_[:], **options):
+        x, y = (cast(rng.random((*shape, width)), dtype) for shape in (x_shape, y_shape))
         b = cast(rng.random((*y_shape, 1)), dtype)
-        terms = np.exp(-exact_distances(x[..., ::step], y[..., ::step]) / 8)[..., None]
+        terms = np.exp(-exact_distances(x[..., part], y[..., part]) / 8)[..., None]
         expected = reduce_densely("Sum", terms * b[..., None, :, :], keep=keep)
         x, y, b = tiles.place([x, y, b])
-        result = tiles.read(total(x[..., ::step], y[..., ::step], b, **options))
+        result = tiles.read(total(x[..., part], y[..., part], b, **options))
         np.testing.assert_allclose(result, expected, rtol=2e-6 if dtype == "float32" else 1e-3)
 
     for rows, columns in [(1, 1), (130, 290), (3, 2100), (4, 0)]:
@@ -246,7 +273,9 @@ def test_batches_ranges_shares_and_strides(tiles, rng, dtype):
     triple, keep = random_ranges(rng, 300, 200)
     check([300], [200], keep, ranges=(*triple, *random_ranges(rng, 200, 300)[0]))
     if tiles.exhaustive:
-        check([40], [40], step=2)
+        check([40], [40], width=2 * DIM, part=np.s_[::2])
+        check([40], [40], width=DIM + 4, part=np.s_[1:-3])
+        check([40], [40], width=DIM + 1, part=np.s_[:-1])
 
 
 def test_tf32_is_used_only_when_asked_for(schedule):
@@ -267,7 +296,7 @@ def test_tf32_is_used_only_when_asked_for(schedule):
     run = run_python(program, JITNEY_KEOPS_PRECISION="tf32", JITNEY_LOG=1, JITNEY_CPU_WARP=32)
     rough, full = map(float, run.stdout.split())
     if schedule.name == "gpu" and "matrix tiles" not in run.stderr:
-        pytest.skip("this GPU has no TF32 unit")
+        pytest.skip("this GPU has no matrix unit")
     assert f"matrix tiles (tf32) for a squared distance of {DIM} terms" in run.stderr
     assert full < 2e-6 < rough < 3e-3
 

@@ -9,12 +9,20 @@ import pytest
 from support.children import environment
 from support.folds import ONE_OF_EACH_KIND, Fold, random_ranges
 
+OTHERS = {
+    "long": dict(reduction="Sum", dim=150),
+    "lagging": dict(reduction="LogSumExp"),
+    "tiles in place": dict(reduction="Sum", length=36),
+    "tiles by rows": dict(reduction="LogSumExp+weight", length=33),
+    "tiles that search": dict(reduction="KMin_ArgKMin", length=132),
+}
 
-@pytest.mark.parametrize("reduction", [*ONE_OF_EACH_KIND, "long"])
+
+@pytest.mark.parametrize("reduction", [*ONE_OF_EACH_KIND, *OTHERS])
 def test_each_kernel_once(schedule, reduction, rng):
     """Small enough for the slow tools below."""
     schedule.sample(reduction, loops=ONE_OF_EACH_KIND, lanes=[*ONE_OF_EACH_KIND, "long"])
-    fold = Fold("Sum", dim=150) if reduction == "long" else Fold(reduction)
+    fold = Fold(**OTHERS.get(reduction, {"reduction": reduction}))
     fold.check(schedule, fold.data(rng, 270, 530))
     fold.check(schedule, fold.data(rng, 3, 9001))
     fold.check(schedule, fold.data(rng, 5, 7, [(3,)] * 5))

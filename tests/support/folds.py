@@ -94,13 +94,15 @@ class Fold:
     """A reduction of (x | y) * p + b, with the weight w. Whatever the axis, x has the result's rows
     and the others the columns. Tests share this formula so as to share its kernels."""
 
-    def __init__(self, reduction, dtype="float32", axis=1, dim=None, k=3, **options):
+    def __init__(self, reduction, dtype="float32", axis=1, dim=None, k=3, length=3, **options):
         self.name, _, self.weighted = reduction.partition("+")
         self.dtype, self.k = dtype, k if "KMin" in reduction else None
         self.dim = 1 if reduction in EXPONENTIAL else dim or 2
         self.tolerance = TOLERANCES[dtype] if reduction in EXPONENTIAL else 0
         row, column = ("Vi", "Vj") if axis == 1 else ("Vj", "Vi")
-        aliases = [f"x = {row}(3)", f"y = {column}(3)", "p = Pm(1)", f"b = {column}({self.dim})"]
+        self.length = length
+        aliases = [f"x = {row}({length})", f"y = {column}({length})"]
+        aliases += ["p = Pm(1)", f"b = {column}({self.dim})"]
         if self.weighted:
             aliases.append(f"w = {column}(2)")
             options["formula2"] = "w"
@@ -112,8 +114,8 @@ class Fold:
         """Multiples of a power of two: sums are exact in any order, and ties are common."""
         x, y, p, b, w = batches
         arrays = [
-            rng.integers(-8, 9, (*x, rows, 3)) / 4,
-            rng.integers(-8, 9, (*y, columns, 3)) / 4,
+            rng.integers(-8, 9, (*x, rows, self.length)) / 4,
+            rng.integers(-8, 9, (*y, columns, self.length)) / 4,
             rng.choice([0.5, -0.5, 1], (*p, 1)),
             rng.integers(-64, 65, (*b, columns, self.dim)) / 32,
             rng.integers(1, 64, (*w, columns, 2)) / 32,

@@ -6,7 +6,6 @@ target or wavefront, or that asks for more threads or shared memory than the cod
 
 import ctypes as c
 import json
-import os
 from pathlib import Path
 
 import numpy as np
@@ -156,7 +155,6 @@ def operations(card):
 
 def run(build_dir, target, cases):
     """Prints the symbols that were launched."""
-    os.environ["JITNEY_MATRIX_TILES"] = "1"  # where there is no matrix unit, their twins step in
     card = Card(build_dir, target)
     for case in cases:
         globals()[case](card)

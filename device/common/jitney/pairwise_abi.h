@@ -33,4 +33,9 @@ struct jt_pairwise_job {
     long has_ranges;
 };
 
+/* A thread merges every `step`'th state in a run of `shares`. */
+struct jt_merge_pass {
+    long shares, step;
+};
+
 #endif

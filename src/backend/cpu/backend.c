@@ -71,7 +71,7 @@ static jt_status describe(jt_driver *driver, int index, jt_device_info *info, jt
         .max_threads = 1024,
         .max_shared_bytes = JT_CPU_SHARED_BYTES,
         .warp_size = (int)warp_size,
-        .matrix_rate = warp_size == 32 ? 4 : 0, /* a model of one, for tests */
+        .matrix_rate = warp_size == 32 ? 8 : 0, /* a model of one, for tests */
         .processors = 4 * (int)((const jt_cpu *)driver)->thread_count,
         .host_threads = (int)((const jt_cpu *)driver)->thread_count,
     };

@@ -165,11 +165,11 @@ static int attribute(attribute_reader *reader, unsigned which)
     return value;
 }
 
-/* Only the data-centre chips do TF32 much faster than float32. */
+/* Only the data-centre chips always do float16 far faster than float32. */
 static int matrix_rate(int major, int minor)
 {
     bool is_data_centre = major == 9 || major == 10 || (major == 8 && minor == 0);
-    return is_data_centre ? 4 : major >= 8;
+    return is_data_centre ? 8 : major >= 8 ? 2 : 0;
 }
 
 jt_status jt_cuda_describe(jt_driver *driver, int index, jt_device_info *info, jt_error **err)

@@ -53,11 +53,19 @@ static void any_unit_pays_for_one(void)
         86, OPTIONS(ALIASES("x = Vi(32)", "y = Vj(32)"), .formula = "x | y", .reduction = "Max")));
 }
 
+static void a_variable_turns_them_off(void)
+{
+    setenv("JITNEY_MATRIX_TILES", "0", 1);
+    CHECK(!runs_tiled(90, OPTIONS(ALIASES("x = Vi(32)", "y = Vj(32)"), .formula = "x | y")));
+    unsetenv("JITNEY_MATRIX_TILES");
+}
+
 int main(void)
 {
     skip_without_compiler();
-    setenv("JITNEY_MATRIX_TILES", "1", 1);
+    unsetenv("JITNEY_MATRIX_TILES");
     RUN(only_a_fast_unit_pays_for_three_products);
     RUN(any_unit_pays_for_one);
+    RUN(a_variable_turns_them_off);
     return 0;
 }

@@ -124,7 +124,7 @@ JT_INLINE real divide(real a, real b)
     if constexpr (!approximate)
         return a / b;
     float result;
-    asm("div.full.f32 %0, %1, %2;" : "=f"(result) : "f"(float(a)), "f"(float(b)));
+    asm("div.approx.ftz.f32 %0, %1, %2;" : "=f"(result) : "f"(float(a)), "f"(float(b)));
     return result;
 #endif
 }

@@ -254,8 +254,9 @@ enum class exp_result {
 };
 
 // The shift is the greatest exponent so far, but always finite. So -inf gives a term of 0 and +inf
-// one of +inf, where the greatest itself would give inf - inf.
-template <class F, int Rows, exp_result Result> struct shifted_exp_fold {
+// one of +inf, where the greatest itself would give inf - inf. `MayLag` is for a plain
+// log-sum-exp, which has no weights and does not report its shift.
+template <class F, int Rows, exp_result Result, bool MayLag> struct shifted_exp_fold {
     static constexpr int sums = F::results - 1;
     static constexpr real most = real(sizeof(real) == 4 ? FLT_MAX : DBL_MAX);
     real shift[Rows], tile_shift[Rows];
@@ -281,9 +282,29 @@ template <class F, int Rows, exp_result Result> struct shifted_exp_fold {
 #endif
     }
 
+    // False, with nothing done, if the shift has fallen behind. A little lag costs no digits.
+    template <int Round>
+    JT_INLINE bool take_with_old_shift(const real (&results)[Round][F::results][Rows])
+    {
+        real part[Rows];
+        bool fits = true;
+        JT_FOR(u, Round) JT_FOR_ROWS(r)
+        {
+            const real term = pw::exp(shifted(results[u][0][r], tile_shift[r]));
+            part[r] = u ? part[r] + term : term;
+        }
+        JT_FOR_ROWS(r) fits &= part[r] <= 16;
+        if (fits)
+            JT_FOR_ROWS(r) tile_sum[0][r] += part[r];
+        return fits;
+    }
+
     template <int Round>
     JT_INLINE void take(const real (&results)[Round][F::results][Rows], column_index)
     {
+        if constexpr (MayLag && Round > 1)
+            if (take_with_old_shift(results))
+                return;
         real next[Rows], factor[Rows];
         JT_FOR_ROWS(r) next[r] = tile_shift[r];
         JT_FOR(u, Round) JT_FOR_ROWS(r) next[r] = greater(next[r], results[u][0][r]);
@@ -311,7 +332,7 @@ template <class F, int Rows, exp_result Result> struct shifted_exp_fold {
 
     JT_INLINE auto row(int r) const
     {
-        shifted_exp_fold<F, 1, Result> one;
+        shifted_exp_fold<F, 1, Result, MayLag> one;
         one.shift[0] = one.tile_shift[0] = shift[r];
         JT_FOR(k, sums) one.sum[k][0] = sum[k][r], one.tile_sum[k][0] = 0;
         return one;

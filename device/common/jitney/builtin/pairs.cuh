@@ -13,9 +13,10 @@
 #define JT_BODY JT_INLINE
 #endif
 
-template <int Count, int BatchAxes, bool Packed> struct arguments {
+template <int Count, int BatchAxes, bool Packed, u64 Aligned> struct arguments {
     static constexpr int count = Count, batch_axes = BatchAxes;
-    static constexpr bool packed = Packed; // every component_stride is 1
+    static constexpr bool packed = Packed;  // every component_stride is 1
+    static constexpr u64 aligned = Aligned; // as bits: whose rows start at multiples of 16 bytes
     long batch_shape[BatchAxes];
     struct {
         const element *data;
@@ -30,6 +31,22 @@ template <int Rows, int Round, int Columns, int Stride> struct tiling {
     template <class F, template <int> class Fold, class Item>
     using walk = thread_rows<F, Fold, tiling, Item>;
 };
+
+// Neighbours then share one load of 16 bytes. NVRTC does not join them from a promise of alignment.
+template <class T> JT_INLINE real one_of_four(const T *aligned, int k)
+{
+#if !defined(JT_CPU) && !defined(JT_HIP)
+    if constexpr (is_same<T, float>) {
+        asm("mov.b64 %0, %0;" : "+l"(aligned)); // or each address would be worked out anew
+        float a, b, c, d;
+        asm("ld.global.nc.v4.f32 {%0, %1, %2, %3}, [%4];"
+            : "=f"(a), "=f"(b), "=f"(c), "=f"(d)
+            : "l"(aligned + (k & ~3)));
+        return k & 2 ? (k & 1 ? d : c) : (k & 1 ? b : a);
+    }
+#endif
+    return unpack(aligned[k]);
+}
 
 // One batch item's arguments, as the stages read them.
 template <class Arguments> struct item {
@@ -51,10 +68,14 @@ template <class Arguments> struct item {
         }
     }
 
-    template <int K> JT_INLINE real load(long row, int component) const
+    // The component is `base` + `rest`, and `base` is a multiple of 4.
+    template <int K> JT_INLINE real load(long row, int rest, int base = 0) const
     {
         const long step = Arguments::packed ? 1 : all.of[K].component_stride;
-        return unpack(data[K][row * all.of[K].row_stride + component * step]);
+        const element *start = data[K] + row * all.of[K].row_stride + base * step;
+        if constexpr (K < 64 && Arguments::aligned >> K % 64 & 1)
+            return one_of_four(start, rest);
+        return unpack(start[rest * step]);
     }
 };
 
@@ -89,6 +110,7 @@ template <class F, template <int> class Fold, class Tiling, class Item> struct t
     JT_INLINE long row_to_read(int r) const { return row(r) < last ? row(r) : last; }
 
     JT_INLINE void prepare(const jt_pairwise_job &) {}
+    JT_INLINE void finish() {}
 
     JT_INLINE void start()
     {
@@ -184,6 +206,7 @@ JT_BODY void reduce_by_rows(const jt_pairwise_job &job, const Arguments &argumen
         rows.start();
         for (long i = own.intervals.start; i < own.intervals.end; i++)
             rows.take_all(job.has_ranges ? job.intervals[i] : all_columns, tile);
+        rows.finish();
 
         JT_FOR(r, Tiling::rows)
         {
@@ -201,21 +224,29 @@ JT_BODY void reduce_by_rows(const jt_pairwise_job &job, const Arguments &argumen
 }
 
 // In the order of the shares, so that the result is the same on every run, and ties go to the
-// first.
-template <class F, class Fold> JT_BODY void merge_states(const jt_pairwise_job &job)
+// first. Each thread takes a run of one row's states. Unless that is all of them, it leaves what
+// they make in the place of the first, for a second pass.
+template <class F, class Fold>
+JT_BODY void merge_states(const jt_pairwise_job &job, const jt_merge_pass &pass)
 {
     const long rows = job.batch_items * job.rows, count = rows * component_tiles<F>;
-    const long own = blockIdx.x * long(blockDim.x) + threadIdx.x,
-               tile = component_tiles<F> > 1 ? own / rows : 0;
-    if (own >= count)
+    const long number = blockIdx.x * long(blockDim.x) + threadIdx.x;
+    const long run = number < count ? 0 : number / count, own = number - run * count;
+    const long first = run * pass.shares,
+               end = first + pass.shares < job.shares ? first + pass.shares : job.shares;
+    if (first >= job.shares)
         return;
-    const Fold *states = static_cast<const Fold *>(job.states) + own;
-    Fold all = *states;
+    Fold *states = static_cast<Fold *>(job.states) + own;
+    Fold all = states[first * count];
 #ifndef JT_CPU
     constexpr int together = sizeof(Fold) <= 32 ? 8 : 1;
 #pragma unroll together
 #endif
-    for (long share = 1; share < job.shares; share++)
-        all.merge(states[share * count]);
-    all.write(destination_of<F>(job, int(tile)), own - tile * rows);
+    for (int later = 1; later < int(end - first + pass.step - 1) / int(pass.step); later++)
+        all.merge(states[(first + later * pass.step) * count]);
+    const long tile = component_tiles<F> > 1 ? own / rows : 0;
+    if (pass.shares < job.shares)
+        states[first * count] = all;
+    else
+        all.write(destination_of<F>(job, int(tile)), own - tile * rows);
 }

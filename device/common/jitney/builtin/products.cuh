@@ -1,396 +1,310 @@
 // A formula's inner product or squared distance, for a warp's 32 rows and a tile of 32 columns, on
 // the matrix unit. A distance is |x|^2 + |y|^2 - 2 x.y about a centre. That cancels for points that
-// are close beside their distance from the centre, and those pairs are done again by differences.
+// are close beside their distance from the centre, and float16 cannot hold a point that is far from
+// the usual size. Such values are unsound, and are done again directly.
 //
 // A pair's value has the same bits whichever of i and j the rows are, and whatever shares its tile:
 // a gradient divides exponentials of it by their sum, which another kernel made. So every rounding
-// here is spelled out, and is symmetric in the two sides.
+// here is spelled out, is symmetric in the two sides, and does not depend on `Depth`.
 #pragma once
 
-#include <jitney/builtin/matrix_unit.cuh>
+#include <jitney/builtin/direct.cuh>
 
 enum class accuracy {
     float32, // three products of the operands' leading and trailing parts
-    tf32,    // the leading parts alone
+    tf32,    // the leading parts alone, which have as many bits as that format
     bounds   // the same, to rule pairs out: see `slack`
 };
 
-// P is the generator's `operands`. It is done `Depth` components at a time, and if that is all of
-// them, the rows stay in registers.
+// The product is done `Depth` components at a time. If that is all of them, the rows stay in
+// registers.
 template <class P, accuracy Accuracy, int Depth, class Item> struct product_tile {
     static constexpr int size = matrix_unit::lanes, steps = Depth / 16;
-    static constexpr int chunks = (P::terms + Depth - 1) / Depth;
-    static constexpr bool has_norms = P::is_distance || Accuracy == accuracy::bounds;
-    static constexpr unsigned all_lanes = 0xffffffffu;
-    static constexpr float tiny = 1e-30f; // squares below this may have lost digits
+    static constexpr bool is_whole = Depth >= P::terms,
+                          has_trailing = Accuracy == accuracy::float32;
+    static_assert(is_whole || Depth % 64 == 0);
 
-    // The strides keep the 16-byte reads and writes of neighbouring lanes in different banks.
-    struct alignas(16) warp_memory {
-        float values[size][size + 4], row_norms[size], column_norms[size];
+    // As each lane hands them to the unit, 16 bytes at a time.
+    struct alignas(16) words {
+        matrix_unit::word of[2][2];
     };
     struct alignas(16) block_memory {
-        float columns[size][Depth % 32 ? Depth : Depth + 16];
-        float centre[P::is_centred ? chunks * Depth : 4];
-        float weights[P::has_weights ? chunks * Depth : 4],
-            roots[P::has_weights ? chunks * Depth : 4];
-        warp_memory of_warps[JT_PAIR_THREADS / size];
+        words columns[4][has_trailing ? steps : (steps + 1) / 2][size];
+        float column_sizes[size];
+        float values[JT_PAIR_THREADS][size + 4]; // the stride keeps lanes in different banks
     };
 
-    // Lane 4g + t holds the rows g + 8m, and of every 16 components those from 4t to 4t + 3.
-    float rows[steps][4][4], row_norms[4];
+    frame<P> scaled;
+    split_four rows[4][steps]; // lane 4g + t has the rows g + 8m
+    float row_sizes[4], own_size;
     long first_row, last_row;
+    point_share<P, steps> next; // read one stage ahead, to hide the wait for memory
 
-    static JT_INLINE int g() { return threadIdx.x % size / 4; }
-    static JT_INLINE int t() { return threadIdx.x % 4; }
     static JT_INLINE block_memory &shared()
     {
         __shared__ block_memory memory;
         return memory;
     }
-    static JT_INLINE warp_memory &own() { return shared().of_warps[threadIdx.x / size]; }
-    static JT_INLINE bool exists(int k) { return P::terms % Depth == 0 || k < P::terms; }
+    static JT_INLINE int lane() { return threadIdx.x % size; }
+    static JT_INLINE int warp() { return threadIdx.x / size; }
     JT_INLINE bool has_rows() const { return first_row <= last_row; }
-
-    struct alignas(16) four {
-        float of[4];
-    };
-    static JT_INLINE four four_at(const float *place)
+    JT_INLINE long row_to_read(int row) const
     {
-        return *reinterpret_cast<const four *>(place);
+        return first_row + row < last_row ? first_row + row : last_row;
     }
 
-    // The centre is the mean of a few rows and as many columns, evenly spread.
-    static JT_INLINE void find_centre(const Item &at, long row_count, long column_count)
+    // For a distance, the point's square. For an inner product, its scaled length, with a little
+    // more for what float16's subnormals lose. NaN if float16 may have overflowed.
+    JT_INLINE float size_from(float part_of_norm) const
     {
-        constexpr int samples = 16;
-        const auto share = [](float x) { return x - x == 0 ? __fmul_rn(x, 0.5f / samples) : 0; };
-        for (int k = threadIdx.x; P::is_centred && k < chunks * Depth; k += JT_PAIR_THREADS) {
-            float of_rows = 0, of_columns = 0;
-            JT_LONG_LOOP for (int s = 0; exists(k) && column_count && s < samples; s++)
-            {
-                of_rows += share(P::row_operand(at, row_count * s / samples, k));
-                of_columns += share(P::column_operand(at, column_count * s / samples, k));
-            }
-            shared().centre[k] = of_rows + of_columns;
-            if constexpr (P::has_weights) {
-                shared().weights[k] = exists(k) ? P::weight(at, k) : 0;
-                shared().roots[k] = __fsqrt_rn(shared().weights[k]);
-            }
-        }
-        __syncthreads();
+        const float sum = matrix_unit::sum_over_t(part_of_norm),
+                    norm = sum < 0x1.fp31f ? sum : not_a_number<float>();
+        return P::is_distance ? __fmul_rn(norm, scaled.unit())
+                              : __fadd_rn(pw::sqrt(norm), P::terms * 0x1p-17f);
     }
 
-    // Takes the lane's four components, from `first` on, to where the distance is a plain one.
-    struct frame {
-        four centre, roots;
-
-        JT_INLINE explicit frame(int first)
-        {
-            if constexpr (P::is_centred)
-                centre = four_at(shared().centre + first + 4 * t());
-            if constexpr (P::has_weights)
-                roots = four_at(shared().roots + first + 4 * t());
-        }
-
-        JT_INLINE float operator()(float x, int e) const
-        {
-            if constexpr (P::is_centred)
-                x = __fsub_rn(x, centre.of[e]);
-            if constexpr (P::has_weights)
-                x = __fmul_rn(x, roots.of[e]);
-            return x;
-        }
-    };
-
-    JT_INLINE void load_rows(const Item &at, int first)
+    JT_INLINE void split_rows(const Item &at, int first, float (&norms)[4])
     {
         JT_FOR(m, 4)
         {
-            const long wanted = first_row + g() + 8 * m, i = wanted < last_row ? wanted : last_row;
-            JT_FOR(s, steps) JT_FOR(e, 4)
-            {
-                const int k = first + 16 * s + 4 * t() + e;
-                rows[s][m][e] = exists(k) ? P::row_operand(at, i, k) : 0;
-            }
-        }
-    }
-
-    JT_INLINE void add_row_norms(int first)
-    {
-        JT_FOR(m, 4) row_norms[m] = first ? row_norms[m] : 0;
-        JT_FOR(s, has_norms ? steps : 0)
-        {
-            const frame moved(first + 16 * s);
-            JT_FOR(m, 4) JT_FOR(e, 4)
-            {
-                const float x = moved(rows[s][m][e], e);
-                row_norms[m] = __fmaf_rn(x, x, row_norms[m]);
-            }
+            point_share<P, steps> row;
+            row.template read<row_side>(at, row_to_read(matrix_unit::g() + 8 * m), first);
+            scaled.template split<row_side>(row, first, rows[m], norms[m]);
         }
     }
 
     JT_INLINE void start(const Item &at, long first_of_block, long last)
     {
-        first_row = first_of_block + threadIdx.x / size * size, last_row = last;
-        if constexpr (chunks == 1)
-            load_rows(at, 0), add_row_norms(0);
+        // From the shuffle the compiler learns that a whole warp has rows, or none of it.
+        first_row = first_of_block + __shfl_sync(matrix_unit::all_lanes, warp(), 0) * size,
+        last_row = last;
+        float norms[4] = {};
+#pragma unroll 1
+        for (int first = 0; first < P::terms; first += Depth)
+            split_rows(at, first, norms);
+        JT_FOR(m, 4)
+        {
+            row_sizes[m] = size_from(norms[m]);
+            const float other = __shfl_sync(matrix_unit::all_lanes, row_sizes[m], lane() % 8 * 4);
+            own_size = !m || lane() / 8 == m ? other : own_size;
+        }
     }
 
-    // The whole block reads, 16 neighbouring threads along each column. A column past the end
-    // repeats the last.
-    template <class Meanwhile>
-    static JT_INLINE void stage(const Item &at, long j, int count, int first, Meanwhile meanwhile)
+    // Warp n stages the unit's n'th group of eight columns. They are chosen so that a lane's sums
+    // are those of the columns from 8t to 8t + 7.
+    static JT_INLINE int column_staged()
     {
-        constexpr int together = JT_PAIR_THREADS / 16, rounds = size / together;
-        const int along = threadIdx.x % 16, across = threadIdx.x / 16;
-        float read[rounds][steps];
-        JT_FOR(r, rounds) JT_FOR(s, steps)
-        {
-            const int column = across + r * together, k = first + 16 * s + along;
-            read[r][s] =
-                exists(k) ? P::column_operand(at, j + (column < count ? column : count - 1), k) : 0;
-        }
+        return matrix_unit::g() / 2 * 8 + 2 * warp() + matrix_unit::g() % 2;
+    }
+
+    // A column past the end repeats the last.
+    JT_INLINE void read_ahead(const Item &at, long j, long end, int first)
+    {
+        j += column_staged();
+        next.template read<column_side>(at, j < end ? j : end - 1, first);
+    }
+
+    template <class Meanwhile> JT_INLINE void stage(int first, float &norm, Meanwhile meanwhile)
+    {
+        split_four parts[steps];
+        scaled.template split<column_side>(next, first, parts, norm);
+        const float own = size_from(norm);
         __syncthreads();
+        JT_FOR(w, has_trailing ? steps : (steps + 1) / 2)
+        {
+            const auto &one = parts[has_trailing ? w : 2 * w].leading;
+            const auto &other =
+                has_trailing ? parts[w].trailing : parts[min(2 * w + 1, steps - 1)].leading;
+            shared().columns[warp()][w][lane()] = {{{one[0], one[1]}, {other[0], other[1]}}};
+        }
+        if (matrix_unit::t() == 0)
+            shared().column_sizes[column_staged()] = own;
         meanwhile();
-        JT_FOR(r, rounds)
-        JT_FOR(s, steps) shared().columns[across + r * together][16 * s + along] = read[r][s];
         __syncthreads();
     }
 
-    // The unit's n'th group of eight columns is chosen so that a lane's sums are those of the
-    // columns from 8t to 8t + 7.
-    static JT_INLINE int column_read(int n) { return g() / 2 * 8 + 2 * n + g() % 2; }
-
-    struct parts {
-        float leading, trailing;
-
-        JT_INLINE void split(float x)
-        {
-            leading = Accuracy == accuracy::bounds ? x : matrix_unit::leading_part(x);
-            trailing = __fsub_rn(x, leading);
-        }
-    };
-
-    template <float parts::*OfRows, float parts::*OfColumns>
-    static JT_INLINE void multiply(float (&sums)[4], const parts (&upper)[4],
-                                   const parts (&lower)[4], const parts (&column)[4])
+    // For sixteen rows.
+    template <bool Trailing>
+    JT_INLINE void multiply(float (&sums)[4], int sixteen, int s,
+                            const matrix_unit::word (&column)[2]) const
     {
-        JT_FOR(half, 2)
-        {
-            const int e = 2 * half;
-            matrix_unit::multiply(
-                sums,
-                {upper[e].*OfRows, lower[e].*OfRows, upper[e + 1].*OfRows, lower[e + 1].*OfRows},
-                {column[e].*OfColumns, column[e + 1].*OfColumns});
-        }
+        const split_four &upper = rows[2 * sixteen][s], &lower = rows[2 * sixteen + 1][s];
+        const auto &a = Trailing ? upper.trailing : upper.leading;
+        const auto &b = Trailing ? lower.trailing : lower.leading;
+        matrix_unit::multiply(sums, {a[0], b[0], a[1], b[1]}, column);
     }
 
-    // The unit rounds toward zero, so for float32 its sums are kept short, with small terms first.
-    static JT_INLINE void add_products(float (&sums)[4], const parts (&upper)[4],
-                                       const parts (&lower)[4], const parts (&column)[4])
+    // The unit rounds toward zero, so for float32 each step's leading products start from nothing.
+    JT_INLINE void add_step(float (&sums)[4], float (&small)[4], int sixteen, int s,
+                            const words &column) const
     {
-        constexpr auto leading = &parts::leading, trailing = &parts::trailing;
-        if constexpr (Accuracy == accuracy::float32) {
-            constexpr auto one = P::rows_are_i ? leading : trailing,
-                           other = P::rows_are_i ? trailing : leading;
-            float fresh[4] = {};
-            multiply<one, other>(fresh, upper, lower, column);
-            multiply<other, one>(fresh, upper, lower, column);
-            multiply<leading, leading>(fresh, upper, lower, column);
-            JT_FOR(e, 4) sums[e] += fresh[e];
+        if constexpr (has_trailing) {
+            float large[4] = {};
+            multiply<!P::rows_are_i>(small, sixteen, s, column.of[P::rows_are_i]);
+            multiply<false>(large, sixteen, s, column.of[0]);
+            multiply<P::rows_are_i>(small, sixteen, s, column.of[!P::rows_are_i]);
+            JT_FOR(e, 4)
+            {
+                sums[e] = __fadd_rn(sums[e], large[e]);
+                if (s % 4 == 3 || s == steps - 1)
+                    sums[e] = __fmaf_rn(small[e], 1 / split_four::trailing_scale, sums[e]),
+                    small[e] = 0;
+            }
         } else {
-            multiply<leading, leading>(sums, upper, lower, column);
+            multiply<false>(sums, sixteen, s, column.of[s % 2]);
         }
     }
 
     struct totals {
-        float sums[2][4][4], column_norms[4];
+        float sums[4][2][4];
 
         JT_INLINE float of(int m, int column) const
         {
-            return sums[m / 2][column / 2][m % 2 * 2 + column % 2];
+            return sums[column / 2][m / 2][m % 2 * 2 + column % 2];
         }
     };
 
-    JT_INLINE void add_chunk(int first, totals &total) const
+    JT_INLINE void add_products(totals &total) const
     {
-        JT_FOR(s, steps)
+        JT_FOR(n, 4)
         {
-            if (!exists(first + 16 * s))
-                break;
-            const frame moved(first + 16 * s);
-            parts row[4][4];
-            JT_FOR(m, 4) JT_FOR(e, 4) row[m][e].split(moved(rows[s][m][e], e));
-            JT_FOR(n, 4)
+            float small[2][4] = {};
+            JT_FOR(s, steps)
             {
-                const four read = four_at(&shared().columns[column_read(n)][16 * s + 4 * t()]);
-                parts column[4];
-                JT_FOR(e, 4)
-                {
-                    const float y = moved(read.of[e], e);
-                    total.column_norms[n] = __fmaf_rn(y, y, total.column_norms[n]);
-                    column[e].split(y);
-                }
-                JT_FOR(m, 2) add_products(total.sums[m][n], row[2 * m], row[2 * m + 1], column);
+                const words column = shared().columns[n][has_trailing ? s : s / 2][lane()];
+                JT_FOR(m, 2) add_step(total.sums[n][m], small[m], m, s, column);
             }
         }
-    }
-
-    // Adds each of four numbers over the four lanes of one g, and gives lane t the t'th sum.
-    static JT_INLINE float sum_for_lane(const float (&part)[4])
-    {
-        const auto trade = [](float first, float second, int bit) {
-            const bool keeps_second = t() & bit;
-            return __fadd_rn(keeps_second ? second : first,
-                             __shfl_xor_sync(all_lanes, keeps_second ? first : second, bit));
-        };
-        const float low = trade(part[0], part[1], 1), high = trade(part[2], part[3], 1);
-        return trade(low, high, 2);
     }
 
     // An expanded distance is as good as a sum of differences while it keeps this much of the
-    // norms.
-    static JT_INLINE bool is_sound(float value, float norms)
+    // squares. Below the other limits, float16's subnormals would show.
+    JT_INLINE bool is_sound(float value, float sizes) const
     {
-        constexpr float kept = Accuracy == accuracy::tf32 ? 0.02f : P::terms < 64 ? 0.4f : 0.33f;
-        return P::is_distance ? __fmaf_rn(-kept, norms, value) > tiny : fabsf(value) < 1e38f;
+        constexpr float kept = !has_trailing ? 0.02f : P::terms < 64 ? 0.4f : 0.33f;
+        return P::is_distance ? __fmaf_rn(-kept, sizes, value) > 0x1p-16f * scaled.unit()
+                              : fabsf(value) > __fmul_rn(sizes, 0x1p-12f * scaled.unit());
     }
 
-    // Gives the columns in which this lane left NaN for a value that is not sound.
-    JT_INLINE unsigned publish(const totals &total) const
+    // A lane's values: those of the rows g + 8m, and of the columns from 8t to 8t + 7.
+    struct lane_values {
+        four of[4][2];
+        bool are_sound;
+    };
+
+    JT_INLINE void finish(const totals &total, lane_values &values) const
     {
-        warp_memory &memory = own();
-        if constexpr (has_norms) {
-            const auto kept = [](float norm) { return P::is_distance ? norm : sqrtf(norm + tiny); };
-            memory.row_norms[g() + 8 * t()] = kept(sum_for_lane(row_norms));
-            memory.column_norms[column_read(t())] = kept(sum_for_lane(total.column_norms));
-            __syncwarp();
-        }
-        unsigned unsound = 0;
+        bool are_sound[4] = {true, true, true, true};
         JT_FOR(half, 2)
         {
-            const four column_norms = four_at(memory.column_norms + 8 * t() + 4 * half);
-            bool is_marked[4] = {};
-            JT_FOR(m, 4)
+            const four column_sizes =
+                four_at(shared().column_sizes + 8 * matrix_unit::t() + 4 * half);
+            JT_FOR(m, 4) JT_FOR(e, 4)
             {
-                four values;
-                JT_FOR(e, 4)
-                {
-                    const float norms =
-                        P::is_distance ? memory.row_norms[g() + 8 * m] + column_norms.of[e] : 0;
-                    const float sum = total.of(m, 4 * half + e),
-                                value = P::is_distance ? __fmaf_rn(-2, sum, norms) : sum;
-                    const bool stands = Accuracy == accuracy::bounds || is_sound(value, norms);
-                    values.of[e] = stands ? value : not_a_number<float>();
-                    is_marked[e] |= !stands;
-                }
-                *reinterpret_cast<four *>(&memory.values[g() + 8 * m][8 * t() + 4 * half]) = values;
+                const float sum = total.of(m, 4 * half + e),
+                            sizes = __fadd_rn(row_sizes[m], column_sizes.of[e]);
+                float &value = values.of[m][half].of[e];
+                value = P::is_distance ? __fmaf_rn(sum, -2 * scaled.unit(), sizes)
+                                       : __fmul_rn(sum, scaled.unit());
+                are_sound[m] &= is_sound(value, sizes);
             }
-            JT_FOR(e, 4) unsound |= unsigned(is_marked[e]) << (4 * half + e);
         }
-        __syncwarp();
-        return unsound << 8 * t();
+        values.are_sound = are_sound[0] & are_sound[1] & are_sound[2] & are_sound[3];
     }
 
-    // The whole block calls it. `meanwhile` runs once, between two of its barriers.
-    template <class Meanwhile>
-    JT_INLINE unsigned estimate(const Item &at, long j, int count, Meanwhile meanwhile)
+    // Room for the warp's row `row`, of as many numbers as a tile has columns.
+    static JT_INLINE float *room_of(int row)
     {
-        totals total = {};
+        return shared().values[warp() * size + row];
+    }
+
+    static JT_INLINE four &place_of(int m, int half)
+    {
+        return reinterpret_cast<four *>(
+            room_of(matrix_unit::g() + 8 * m))[2 * matrix_unit::t() + half];
+    }
+
+    // Hands each value to the thread that has its row.
+    static JT_INLINE void publish(const lane_values &values)
+    {
+        JT_FOR(m, 4) JT_FOR(half, 2) place_of(m, half) = values.of[m][half];
+        __syncwarp();
+    }
+
+    static JT_INLINE void take_back(lane_values &values)
+    {
+        JT_FOR(m, 4) JT_FOR(half, 2) values.of[m][half] = place_of(m, half);
+    }
+
+    // For the tile at `j`, whose first components have been read ahead. The whole block calls it,
+    // and `meanwhile` runs once, between two of its barriers.
+    template <class Meanwhile>
+    JT_INLINE void estimate(const Item &at, long j, long end, lane_values &values,
+                            Meanwhile meanwhile)
+    {
+        totals total;
+        JT_FOR(n, 4)
+        JT_FOR(m, 2)
+        JT_FOR(e, 4) total.sums[n][m][e] = has_trailing ? -0.0f : 0; // adding to -0 costs nothing
+        float norm = 0, unused[4] = {};
 #pragma unroll 1
         for (int first = 0; first < P::terms; first += Depth) {
-            stage(at, j, count, first, [&] {
-                if (first == 0)
+            const bool is_last = first + Depth >= P::terms;
+            stage(first, norm, [&] {
+                if (is_last)
                     meanwhile();
             });
-            if (!has_rows())
-                continue;
-            if constexpr (chunks > 1)
-                load_rows(at, first), add_row_norms(first);
-            add_chunk(first, total);
+            if (!is_last)
+                read_ahead(at, j, end, first + Depth);
+            if constexpr (!is_whole)
+                split_rows(at, first, unused);
+            add_products(total);
         }
-        return has_rows() ? publish(total) : 0;
+        finish(total, values);
+        __syncwarp(); // so that the reads do not begin while the sums still need the registers
+        read_ahead(at, j + size, end, 0);
     }
 
-    // For the thread's own row.
+    // The rest is for the thread's own row.
     static JT_INLINE float value(int column)
     {
-        return own().values[threadIdx.x % size][column];
+        return shared().values[threadIdx.x][column];
     }
 
-    // How far that may be from the truth, with `accuracy::bounds`. Each operand loses up to 2^-10
-    // of itself, and each term's sums a little more.
-    static JT_INLINE float slack(int column)
+    JT_INLINE unsigned unsound_columns() const
     {
-        constexpr float lost = 0x1.08p-9f + P::terms * 0x1p-21f;
-        const float of_row = own().row_norms[threadIdx.x % size],
-                    of_column = own().column_norms[column];
-        return lost * (P::is_distance ? of_row + of_column : of_row * of_column) + tiny;
+        unsigned unsound = 0;
+        JT_FOR(k, size)
+        unsound |= unsigned(!is_sound(value(k), __fadd_rn(own_size, shared().column_sizes[k])))
+                   << k;
+        return unsound;
     }
 
-    template <class Each> static JT_INLINE void each_of(unsigned columns, Each each)
+    // How far a value may be from the truth, with `accuracy::bounds`. Each operand loses up to
+    // 2^-11 of itself, and each term's sums a little more.
+    JT_INLINE float slack(int column) const
     {
-#pragma unroll 1
-        for (; columns; columns &= columns - 1)
-            each(__ffs(columns) - 1);
+        constexpr float lost = 0x1.2p-10f + P::terms * 0x1p-21f;
+        const float other = shared().column_sizes[column];
+        return P::is_distance
+                   ? lost * other + (lost * own_size + P::terms * 0x1p-32f * scaled.unit())
+                   : lost * scaled.unit() * own_size * other;
     }
 
-    // Sums 64 components at a time whatever `Depth` is, and gives the lane the row g + 8t.
-    JT_INLINE float add_directly(float sum, int column, int first) const
+    // Where it may be any distance from it. The whole warp calls it.
+    JT_INLINE unsigned unbounded_columns() const
     {
-        float part[4];
-        JT_FOR(s, steps)
-        {
-            const int k = 16 * s + 4 * t();
-            const four read = four_at(&shared().columns[column][k]);
-            const four weights =
-                P::has_weights ? four_at(shared().weights + first + k) : four{{1, 1, 1, 1}};
-            JT_FOR(m, 4)
-            {
-                part[m] = s % 4 ? part[m] : 0;
-                JT_FOR(e, 4)
-                {
-                    const float x = rows[s][m][e], y = read.of[e], gap = __fsub_rn(x, y);
-                    part[m] =
-                        !P::is_distance
-                            ? __fmaf_rn(x, y, part[m])
-                            : __fmaf_rn(P::has_weights ? gap * weights.of[e] : gap, gap, part[m]);
-                }
-            }
-            if (s % 4 == 3 || s == steps - 1)
-                sum += sum_for_lane(part);
-        }
-        return sum;
+        return __ballot_sync(matrix_unit::all_lanes, is_nan(shared().column_sizes[lane()])) |
+               (is_nan(own_size) ? ~0u : 0);
     }
 
-    // Replaces the values that are NaN, or with `accuracy::bounds` all of them, in the columns that
-    // any lane of the warp names. The whole block calls it. Gives those columns.
-    JT_INLINE unsigned correct(const Item &at, long j, int count, unsigned named)
+    // Replaces the values in those of the named columns that exist, and gives them. The whole warp
+    // calls it.
+    JT_INLINE unsigned correct(const Item &at, long j, int count, unsigned named) const
     {
-        const unsigned columns = __reduce_or_sync(all_lanes, named) & all_lanes >> (size - count);
-        if (chunks == 1 ? !columns : !__syncthreads_or(columns != 0))
-            return 0;
+        named &= first_row + lane() <= last_row ? ~0u >> (size - count) : 0;
         __syncwarp();
-        float *values = own().values[g() + 8 * t()];
-        unsigned replaced = 0;
-        each_of(columns, [&](int column) {
-            if (Accuracy == accuracy::bounds || is_nan(values[column]))
-                replaced |= 1u << column, values[column] = 0;
-        });
-#pragma unroll 1
-        for (int first = 0; first < P::terms; first += Depth) {
-            if constexpr (chunks > 1) {
-                stage(at, j, count, first, [] {});
-                if (columns)
-                    load_rows(at, first);
-            }
-            each_of(columns, [&](int column) {
-                const float sum = add_directly(values[column], column, first);
-                if (replaced >> column & 1)
-                    values[column] = sum;
-            });
-        }
-        __syncwarp();
-        return columns;
+        direct_products<P>::replace(at, first_row, j, named, shared().values + warp() * size);
+        return named;
     }
 };
