@@ -145,6 +145,11 @@ def other_formulas() -> Iterator[Row]:
         )
 
 
+def hard_clouds() -> Iterator[Row]:
+    need_gpu()
+    yield from compare(cases.HARD, both_sides("cuda"), [])
+
+
 def on_cpu() -> Iterator[Row]:
     tuned = Side(f"KeOps with {TUNED_FLAGS}", "pykeops", "cpu", TUNED_FLAGS)
     yield from compare(cases.ON_CPU, [*both_sides("cpu"), tuned], [])

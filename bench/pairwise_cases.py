@@ -1,4 +1,4 @@
-"""What the pairwise benchmarks measure. Points are uniform in the unit cube."""
+"""What the pairwise benchmarks measure. Points are uniform in the unit cube, unless `cloud` says."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -64,6 +64,7 @@ FORMULAS = {
     ),
 }
 ONLINE, MULTISCALE = "Online Sinkhorn with gradient", "Multiscale Sinkhorn"
+CLUSTERS, SUBSPACE = "three tight clusters", "in a subspace of 8 dimensions"
 
 
 class Case(NamedTuple):
@@ -76,12 +77,14 @@ class Case(NamedTuple):
     batches: int = 1
     sides: int = 1  # right-hand ones: the length of b
     precision: str = "full"
+    cloud: str = ""
 
     def __str__(self) -> str:
         parts = [self.name, f"{self.rows:,} x {self.columns:,}", f"D={self.dim}"]
         parts += [self.dtype] * (self.dtype != "float32")
         parts += [f"{self.batches} batches"] * (self.batches > 1)
         parts += [f"{self.sides} right-hand sides"] * (self.sides > 1)
+        parts += [self.cloud] * bool(self.cloud)
         return ", ".join(parts + [self.precision] * (self.precision != "full"))
 
 
@@ -126,6 +129,13 @@ OTHERS = [
     Case("Attention", 30_000, 30_000, 32, sides=32),
     Case("Nearest", 10**6, 1000, 16),
     Case("Nearest in L1", 50_000, 50_000, 33),
+]
+# Many pairs are too close for matrix tiles, or the vectors too long for a thread's registers.
+HARD = [
+    Case("Gaussian sum", 10**5, 10**5, 64, cloud=SUBSPACE),
+    Case("Gaussian sum", 10**5, 10**5, 64, cloud=CLUSTERS),
+    Case("10 nearest", 10**4, 10**6, 128, cloud=CLUSTERS),
+    Case("10 nearest", 10**4, 60_000, 784),
 ]
 ON_CPU = [
     Case("Gaussian sum", 10**4, 10**4, 3, target=3),

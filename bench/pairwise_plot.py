@@ -30,7 +30,7 @@ def main() -> None:
     axes.set(
         xscale="log",
         xlim=(1, 2 * max(gains)),
-        xlabel="Times as fast as KeOps with its default back end",
+        xlabel="Times as fast as KeOps at its best",
     )
     axes.xaxis.set_major_formatter("{x:g}")
     axes.spines[["top", "right"]].set_visible(False)

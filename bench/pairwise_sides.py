@@ -16,7 +16,7 @@ from typing import Any
 
 from harness import Failed, cpu_threads
 
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 600  # FlashSinkhorn compiles and tunes for minutes
 
 
 @cache

@@ -16,7 +16,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from pairwise_cases import FORMULAS, MULTISCALE, NEIGHBOURS, SHARPNESS, Case, Formula
+from pairwise_cases import CLUSTERS, FORMULAS, MULTISCALE, NEIGHBOURS, SHARPNESS, Case, Formula
 
 SAMPLED_ROWS = 32
 SAMPLED_POINTS = 500
@@ -91,6 +91,17 @@ def in_chunks(case: Case, x: Tensor, y: Tensor, b: Tensor) -> Tensor:
     return torch.cat(results)
 
 
+def shaped(cloud: str, *cubes: Tensor) -> list[Tensor]:
+    """Both sets of points get the same clusters, or the same subspace."""
+    points = torch.cat(cubes)
+    directions = torch.randn_like(points[:8])
+    if cloud == CLUSTERS:
+        points += 100 * directions[torch.randint(3, (len(points),), device=points.device)]
+    else:
+        points = points[:, :8] @ directions / 8
+    return list(points.split([len(cube) for cube in cubes]))
+
+
 def loss_and_gradient(loss: Any, x: Tensor, y: Tensor) -> list[Tensor]:
     x = x.detach().requires_grad_()
     value = loss(x, y)
@@ -116,6 +127,8 @@ class Work:
                 (case.columns, case.sides),
             )
         )
+        if case.cloud:
+            x, y = shaped(case.cloud, x, y)
         if self.library == "jitney":
             sys.modules["pykeops"].config.precision = case.precision
         return (

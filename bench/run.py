@@ -39,6 +39,7 @@ BENCHMARKS = [
     pairwise.sinkhorn,
     pairwise.in_tf32,
     pairwise.other_formulas,
+    pairwise.hard_clouds,
     pairwise.compile_time,
     pairwise.on_cpu,
     scale_out.two_workers,

@@ -65,6 +65,16 @@ def test_infinities_nan_and_ties(schedule, reduction, rng):
                 fold.check(schedule, [x, 0 * y, p, b, *w])
 
 
+def test_quotients_at_the_ends_of_the_range(schedule):
+    a, b = np.float32([[1e-40, 3e38, 1, 0, 5], [3e-41, 2e38, -1, 1e-42, 1e-3]])
+    genred = jt.Genred(
+        "Concat(a / (b + y), a / (1 + (b + y)))", ["a = Vi(1)", "b = Vi(1)", "y = Vj(1)"], axis=1
+    )
+    plain, offset = schedule.run(genred, a[:, None], b[:, None], np.zeros((1, 1), "float32")).T
+    np.testing.assert_allclose(plain, a.astype(float) / b, 1e-6)
+    np.testing.assert_allclose(offset[2:], [INF, 0, 5 / 1.001], 1e-6)
+
+
 def test_log_sum_exp_of_products_whose_rounding_error_is_large(schedule, rng):
     x, y = (rng.uniform(1e5, 2e5, (count, 1)).astype("float32") for count in (40, 70))
     log_sum_exp = jt.Genred("x * y", ["x = Vi(1)", "y = Vj(1)"], "LogSumExp", axis=1)

@@ -62,6 +62,20 @@ static jt_step_id scaled(jt_scalars *steps, jt_step_id id, jt_step_id factor)
     return product(steps, id, factor);
 }
 
+/* A sum with a constant of ordinary size is 0, or far above the subnormal numbers. */
+static bool is_never_subnormal(const jt_scalars *steps, jt_step_id id)
+{
+    const jt_program_step *step = &steps->items[id];
+    bool is_sum =
+        step->arithmetic == JT_ARITHMETIC_ADD || step->arithmetic == JT_ARITHMETIC_SUBTRACT;
+    for (int i = 0; is_sum && i < step->operand_count; i++) {
+        const jt_program_step *term = &steps->items[step->operands[i]];
+        if (term->kind == JT_STEP_NUMBER && (term->value > 1e-15 || term->value < -1e-15))
+            return true;
+    }
+    return false;
+}
+
 jt_step_id jt_scalars_sum(jt_scalars *steps, jt_step_id left, jt_step_id right)
 {
     if (is_number(steps, left, 0) || is_number(steps, right, 0))
@@ -89,6 +103,8 @@ jt_step_id jt_scalars_map(jt_scalars *steps, const char *code, jt_arithmetic ari
         if (steps->may_round && b_is_outside && !a_is_outside)
             return scaled(steps, a,
                           plain(steps, "$0 / $1", arithmetic, 2, jt_scalars_number(steps, 1), b));
+        if (steps->may_round && !b_is_outside && is_never_subnormal(steps, b))
+            code = "pw::divide_by_normal($0, $1)";
         break;
     case JT_ARITHMETIC_EXP:
         if (steps->may_round)

@@ -124,12 +124,25 @@ JT_INLINE real divide(real a, real b)
     if constexpr (!approximate)
         return a / b;
     float result;
-    asm("div.approx.ftz.f32 %0, %1, %2;" : "=f"(result) : "f"(float(a)), "f"(float(b)));
+    asm("div.full.f32 %0, %1, %2;" : "=f"(result) : "f"(float(a)), "f"(float(b)));
     return result;
 #endif
 }
 
 #endif
+
+// For a `b` that is not subnormal. On a GPU, 1 / b counts as 0 where that would be.
+JT_INLINE real divide_by_normal(real a, real b)
+{
+#if !defined(JT_CPU) && !defined(JT_HIP)
+    if constexpr (approximate) {
+        float inverse;
+        asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(float(b)));
+        return a * inverse;
+    }
+#endif
+    return divide(a, b);
+}
 
 JT_INLINE real log(real x)
 {
