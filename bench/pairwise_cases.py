@@ -1,4 +1,4 @@
-"""What the pairwise benchmarks measure. Points are uniform in the unit cube, unless `cloud` says."""
+"""What the pairwise benchmarks measure. Points are usually uniform in the unit cube."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple

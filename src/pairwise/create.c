@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "base/spelling.h"
 #include "pairwise/formula/formula.h"
+#include "pairwise/generator/product.h"
 #include "pairwise/kernels.h"
 #include "pairwise/making.h"
 
@@ -161,7 +162,13 @@ static jt_status read_formulas(jt_pairwise *pairwise, const jt_pairwise_options 
     jt_formula_source source = {options->aliases, options->alias_count, options->formula,
                                 options->weight};
     JT_TRY(jt_formula_parse(&pairwise->graph, &source, &pairwise->formula, &pairwise->weight, err));
-    return pairwise->fold == JT_FOLD_SHIFTED_EXP ? complete_weight(pairwise, err) : JT_OK;
+    if (pairwise->fold != JT_FOLD_SHIFTED_EXP)
+        return JT_OK;
+    JT_TRY(complete_weight(pairwise, err));
+    bool has_rival = false;
+    JT_TRY(jt_product_has_rival(&pairwise->graph, &has_rival, err));
+    pairwise->allows_tiles &= !has_rival || pairwise->allows_tf32;
+    return JT_OK;
 }
 
 jt_status jt_pairwise_create(jt_runtime *runtime, const jt_pairwise_options *options,

@@ -130,7 +130,8 @@ static void choose_sizes(jt_design *self, jt_generated *out)
     if (out->is_tiled)
         choose_matrix_tiles(self, out);
 
-    /* Where a warp has many rows, or few columns for each, one of them would always be behind. */
+    /* Only a plain log-sum-exp can do without the true maximum. The CPU's vectors and a matrix
+     * tile have so many rows that one of them would always be behind. */
     const jt_program_step *weight = &stages->steps.items[stages->results[stages->result_count - 1]];
     self->shift_may_lag = pairwise->fold == JT_FOLD_SHIFTED_EXP &&
                           pairwise->exp_result == JT_EXP_LOGARITHM && stages->dim == 1 &&

@@ -14,8 +14,8 @@ typedef struct jt_variant {
     bool serial;         /* the CPU's loops */
     bool few_rows;       /* too few in a batch item or a block to give each thread several */
     bool packed;         /* on a GPU: every vector is contiguous */
-    bool aligned; /* and float32, and those that are read in fours start at multiples of 16 bytes */
-    bool long_indices; /* there are 2^31 columns or more */
+    bool aligned;        /* of packed float32: those that are read in fours are aligned for that */
+    bool long_indices;   /* there are 2^31 columns or more */
 } jt_variant;
 
 static inline bool jt_is_read_in_fours(int64_t dim)

@@ -98,6 +98,19 @@ def test_distances_of_any_length(tiles, rng, dim):
         )
 
 
+def test_long_sparse_points_have_no_error_that_their_pairs_share(tiles, rng):
+    tiles.sample(784)
+    x, y = (cast(0.3 * (rng.random((count, 784)) < 0.05), "float32") for count in (64, 32))
+    errors = each_pair(tiles, "SqDist(x, y)", x, y) / exact_distances(x, y) - 1
+    assert abs(errors.mean(1)).max() < 2e-7
+
+
+def test_small_integers_have_exact_distances(tiles, rng):
+    for levels in 2, 256:
+        x, y = (cast(rng.integers(levels, size=(count, DIM)), "float32") for count in (45, 29))
+        np.testing.assert_array_equal(each_pair(tiles, "SqDist(x, y)", x, y), exact_distances(x, y))
+
+
 @pytest.mark.parametrize("precision", ["full", "tf32"])
 def test_a_pair_has_the_same_bits_on_either_axis(tiles, rng, precision):
     """Otherwise the weights in a log-sum-exp's gradient would not add up to 1."""
@@ -124,6 +137,17 @@ def test_gradients_at_a_small_blur(tiles, rng, dim):
     np.add.at(by_y, nearest, -by_x)
     for leaf, expected in zip(leaves, (by_x, by_y), strict=True):
         assert np.linalg.norm(leaf.grad.cpu().numpy() - expected) < 1e-6 * np.linalg.norm(expected)
+
+
+def test_a_gradients_weights_add_up_beside_a_second_long_sum(tiles, rng):
+    tiles.sample("two sums")
+    torch = pytest.importorskip("torch")
+    arrays = tiles.place([*clouds("a cube", rng, 40, 50, 64), *clouds("a cube", rng, 40, 50, 64)])
+    x, y, u, v = map(torch.as_tensor, arrays)
+    formula = "300 * (u | v) - 512 * SqDist(x, y)"
+    log_sum_exp = genred(formula, "u = Vi(64)", "v = Vj(64)", dim=64, reduction_op="LogSumExp")
+    log_sum_exp(x, y, u, v.requires_grad_()).sum().backward()
+    np.testing.assert_allclose(v.grad.sum(0).cpu(), 300 * u.sum(0).cpu(), 5e-6)
 
 
 @pytest.mark.parametrize(("dim", "length"), [(128, 8), (64, 128)])

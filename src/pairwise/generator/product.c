@@ -135,6 +135,27 @@ jt_product jt_product_find(jt_lowering *lowering)
     return (jt_product){0};
 }
 
+jt_status jt_product_has_rival(const jt_graph *graph, bool *out, jt_error **err)
+{
+    uint8_t *sides = calloc(graph->node_count, 1);
+    if (!sides)
+        return jt_no_memory(err);
+    int long_sums = 0;
+    for (size_t id = 0; id < graph->node_count; id++) {
+        const jt_node *node = &graph->nodes[id];
+        jt_category category =
+            node->form == JT_NODE_VARIABLE ? graph->variables[node->as.argument].category : JT_PM;
+        sides[id] = category == JT_VI ? JT_ON_ROW : category == JT_VJ ? JT_ON_COLUMN : 0;
+        for (int i = 0; i < node->operand_count; i++)
+            sides[id] |= sides[node->operands[i]];
+        long_sums += node->form == JT_NODE_SUM && sides[id] == JT_ON_PAIR &&
+                     graph->nodes[node->operands[0]].dim / node->dim >= JT_LEAST_PRODUCT_TERMS;
+    }
+    free(sides);
+    *out = long_sums > 1;
+    return JT_OK;
+}
+
 typedef enum trend {
     STEADY,
     MONOTONIC,

@@ -24,6 +24,10 @@ typedef struct jt_product {
  * on, `lowering` makes that sum from the product's value. */
 jt_product jt_product_find(jt_lowering *lowering);
 
+/* Whether the graph has a second long sum for each pair. Beside matrix tiles a gradient would have
+ * no room to write that out as its reduction does, and so would round it differently. */
+jt_status jt_product_has_rival(const jt_graph *graph, bool *out, jt_error **err);
+
 /* Whether each of the results only rises, or only falls, with the product's value. */
 bool jt_product_is_monotonic(const jt_product *product, jt_scalars *steps,
                              const jt_step_id *results, int count);

@@ -22,7 +22,7 @@ JT_INLINE four four_at(const float *place)
 }
 
 // The arguments, for components from `base` on. The compiler then sees constant offsets from one
-// address, and joins neighbours into one load.
+// address, so that neighbours can share a load.
 template <class Item> struct item_from {
     const Item &at;
     int base;
@@ -84,8 +84,8 @@ struct alignas(16) split_four {
     }
 };
 
-// It comes from a few rows and as many columns, evenly spread: the centre is their mean, and a
-// power of two takes the farthest component from it to about 2^6. It need not suit every point.
+// The centre and the scales, from a few rows and as many columns, evenly spread. A scale is the
+// power of two that takes their farthest component to about 2^6. They need not suit every point.
 template <class P> struct frame {
     static constexpr int samples = 16, length = (P::terms + 127) / 128 * 128;
     static constexpr int warps = JT_PAIR_THREADS / matrix_unit::lanes;
@@ -103,15 +103,28 @@ template <class P> struct frame {
     }
 
     struct spread {
-        float half_mean = 0, least = FLT_MAX, greatest = -FLT_MAX;
+        float sum = 0, least = FLT_MAX, greatest = -FLT_MAX;
+        float low = FLT_MAX, high = -FLT_MAX; // the next ones, which one outlier does not move
 
         JT_INLINE void take(float x)
         {
             x = x - x == 0 ? x : 0;
-            half_mean = __fmaf_rn(x, 0.5f / samples, half_mean);
-            least = fminf(least, x), greatest = fmaxf(greatest, x);
+            low = fminf(low, fmaxf(least, x)), high = fmaxf(high, fminf(greatest, x));
+            sum = __fadd_rn(sum, x), least = fminf(least, x), greatest = fmaxf(greatest, x);
         }
+
+        JT_INLINE float inner_sum() const { return sum - greatest - least; }
     };
+
+    // The mean, rounded to about a 32nd of the width so that small integers keep exact distances.
+    static JT_INLINE float centre_of(const spread (&of)[2])
+    {
+        const float low = fminf(of[0].low, of[1].low), high = fmaxf(of[0].high, of[1].high);
+        const float mean = (of[0].inner_sum() + of[1].inner_sum()) * (0.5f / (samples - 2));
+        const float shift = __uint_as_float(__float_as_uint(high - low) & 0x7f800000u) * 0x1.8p18f;
+        const float rounded = __fsub_rn(__fadd_rn(fminf(fmaxf(mean, low), high), shift), shift);
+        return rounded - rounded == 0 ? rounded : 0;
+    }
 
     // The limits keep the square of a scale, and of its inverse, far from the ends of float32.
     static JT_INLINE float scale_for(unsigned reach)
@@ -133,7 +146,7 @@ template <class P> struct frame {
             }
             float centre = 0, root = 1;
             if constexpr (P::is_centred)
-                shared().centre[k] = centre = of[0].half_mean + of[1].half_mean;
+                shared().centre[k] = centre = centre_of(of);
             if constexpr (P::has_weights) {
                 shared().weights[k] = k < P::terms ? P::weight(at, k) : 0;
                 shared().roots[k] = root = __fsqrt_rn(shared().weights[k]);
@@ -158,7 +171,7 @@ template <class P> struct frame {
         }
     }
 
-    // The lane's components of the 16 from `first` on, where the distance is a plain one.
+    // Centres, weighs and scales the lane's four of the 16 components from `first` on.
     template <side Side> JT_INLINE four place(four x, int first) const
     {
         const int k = first + 4 * matrix_unit::t();
@@ -173,16 +186,22 @@ template <class P> struct frame {
         return x;
     }
 
-    // Adds the squares to `norm`.
+    // A point's error in this is the same for all of its pairs, so it is added up with care.
+    using norm_sum = either<(P::terms > 64), double, float>;
+
+    // Adds the squares to `norm`, those of 64 components at a time.
     template <side Side, int Steps>
     JT_INLINE void split(const point_share<P, Steps> &point, int first, split_four (&parts)[Steps],
-                         float &norm) const
+                         norm_sum &norm) const
     {
+        float squares[4];
         JT_FOR(s, Steps)
         {
             const four x = place<Side>(point.step[s], first + 16 * s);
-            JT_FOR(e, 4) norm = __fmaf_rn(x.of[e], x.of[e], norm);
             parts[s] = split_four::of(x);
+            JT_FOR(e, 4) squares[e] = __fmaf_rn(x.of[e], x.of[e], s % 4 ? squares[e] : 0);
+            if (s % 4 == 3 || s == Steps - 1)
+                norm += (squares[0] + squares[1]) + (squares[2] + squares[3]);
         }
     }
 

@@ -34,6 +34,7 @@ template <class P, accuracy Accuracy, int Depth, class Item> struct product_tile
         float values[JT_PAIR_THREADS][size + 4]; // the stride keeps lanes in different banks
     };
 
+    using norm_sum = typename frame<P>::norm_sum;
     frame<P> scaled;
     split_four rows[4][steps]; // lane 4g + t has the rows g + 8m
     float row_sizes[4], own_size;
@@ -55,15 +56,15 @@ template <class P, accuracy Accuracy, int Depth, class Item> struct product_tile
 
     // For a distance, the point's square. For an inner product, its scaled length, with a little
     // more for what float16's subnormals lose. NaN if float16 may have overflowed.
-    JT_INLINE float size_from(float part_of_norm) const
+    JT_INLINE float size_from(norm_sum part_of_norm) const
     {
-        const float sum = matrix_unit::sum_over_t(part_of_norm),
+        const float sum = matrix_unit::sum_over_t(float(part_of_norm)),
                     norm = sum < 0x1.fp31f ? sum : not_a_number<float>();
         return P::is_distance ? __fmul_rn(norm, scaled.unit())
                               : __fadd_rn(pw::sqrt(norm), P::terms * 0x1p-17f);
     }
 
-    JT_INLINE void split_rows(const Item &at, int first, float (&norms)[4])
+    JT_INLINE void split_rows(const Item &at, int first, norm_sum (&norms)[4])
     {
         JT_FOR(m, 4)
         {
@@ -76,9 +77,9 @@ template <class P, accuracy Accuracy, int Depth, class Item> struct product_tile
     JT_INLINE void start(const Item &at, long first_of_block, long last)
     {
         // From the shuffle the compiler learns that a whole warp has rows, or none of it.
-        first_row = first_of_block + __shfl_sync(matrix_unit::all_lanes, warp(), 0) * size,
+        first_row = first_of_block + __shfl_sync(matrix_unit::all_lanes, warp(), 0) * size;
         last_row = last;
-        float norms[4] = {};
+        norm_sum norms[4] = {};
 #pragma unroll 1
         for (int first = 0; first < P::terms; first += Depth)
             split_rows(at, first, norms);
@@ -104,7 +105,7 @@ template <class P, accuracy Accuracy, int Depth, class Item> struct product_tile
         next.template read<column_side>(at, j < end ? j : end - 1, first);
     }
 
-    template <class Meanwhile> JT_INLINE void stage(int first, float &norm, Meanwhile meanwhile)
+    template <class Meanwhile> JT_INLINE void stage(int first, norm_sum &norm, Meanwhile meanwhile)
     {
         split_four parts[steps];
         scaled.template split<column_side>(next, first, parts, norm);
@@ -177,8 +178,8 @@ template <class P, accuracy Accuracy, int Depth, class Item> struct product_tile
         }
     }
 
-    // An expanded distance is as good as a sum of differences while it keeps this much of the
-    // squares. Below the other limits, float16's subnormals would show.
+    // An expanded distance is about as good as a sum of differences while it keeps this much of the
+    // squares. And a value must be large enough that float16's subnormals do not show in it.
     JT_INLINE bool is_sound(float value, float sizes) const
     {
         constexpr float kept = !has_trailing ? 0.02f : P::terms < 64 ? 0.4f : 0.33f;
@@ -246,7 +247,7 @@ template <class P, accuracy Accuracy, int Depth, class Item> struct product_tile
         JT_FOR(n, 4)
         JT_FOR(m, 2)
         JT_FOR(e, 4) total.sums[n][m][e] = has_trailing ? -0.0f : 0; // adding to -0 costs nothing
-        float norm = 0, unused[4] = {};
+        norm_sum norm = 0, unused[4] = {};
 #pragma unroll 1
         for (int first = 0; first < P::terms; first += Depth) {
             const bool is_last = first + Depth >= P::terms;
@@ -291,7 +292,7 @@ template <class P, accuracy Accuracy, int Depth, class Item> struct product_tile
                    : lost * scaled.unit() * own_size * other;
     }
 
-    // Where it may be any distance from it. The whole warp calls it.
+    // Those for which `slack` does not hold. The whole warp calls it.
     JT_INLINE unsigned unbounded_columns() const
     {
         return __ballot_sync(matrix_unit::all_lanes, is_nan(shared().column_sizes[lane()])) |
