@@ -24,7 +24,7 @@ def main() -> None:
     rows = first_table("Pairwise reductions")[::-1]
     labels = [f"{row['Work']}, {with_powers(row['Points'])}, D={row['D']}" for row in rows]
     gains = [float(row["Times as fast"]) for row in rows]
-    figure, axes = plt.subplots(figsize=(7.5, 4.2), layout="constrained")
+    figure, axes = plt.subplots(figsize=(7.5, 4.4), layout="constrained")
     bars = axes.barh(labels, [gain - 1 for gain in gains], left=1, color="#3274a1")
     axes.bar_label(bars, [row["Times as fast"] for row in rows], padding=3)
     axes.set(
