@@ -162,6 +162,10 @@ def install_torch(gpu, has_table=True):
         for tensor in tensors:
             tensor.version += 1
 
+    def empty(*extents, dtype, device):
+        shape = extents[0] if isinstance(extents[0], tuple) else extents
+        return TorchTensor(Buffer(gpu, device.index, shape, dtype))
+
     if has_table:
         TorchTensor.__dlpack_c_exchange_api__ = exchange_table(gpu, current)
     module("torch.utils.dlpack", to_dlpack=lambda tensor: tensor.buffer.capsule())
@@ -171,7 +175,7 @@ def install_torch(gpu, has_table=True):
         make=lambda *form: TorchTensor(Buffer(gpu, *form)),
         Tensor=TorchTensor,
         version=SimpleNamespace(hip="6.3.42131" if gpu.kind == "hip" else None),
-        empty=lambda shape, dtype, device: TorchTensor(Buffer(gpu, device.index, shape, dtype)),
+        empty=empty,
         **{name: name for name in ("float32", "int64")},
         is_grad_enabled=lambda: True,
         autograd=SimpleNamespace(
