@@ -3,9 +3,24 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC jitney_static jitney_private m)
 
+set(JITNEY_TEST_CACHE ${CMAKE_CURRENT_BINARY_DIR}/cache CACHE PATH "The C tests' kernel cache")
 # The leak checker can misjudge the thread-local storage of a loaded kernel, and crash at exit.
-set(test_environment JITNEY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache
-                     ASAN_OPTIONS=intercept_tls_get_addr=0)
+set(test_environment JITNEY_CACHE_DIR=${JITNEY_TEST_CACHE} ASAN_OPTIONS=intercept_tls_get_addr=0)
+
+# A sanitized Debug build spends most of its tests' time in these files' loops. The fuzz targets
+# learn nothing from the first group's branches.
+if(JITNEY_SANITIZE MATCHES "fuzzer-no-link")
+  set(unwatched base/hash.c backend/cpu/block.c backend/cpu/fiber.c backend/cpu/warp.c
+                backend/cpu/worker.c)
+  set(watched diagnose/logs/clean.c diagnose/logs/search.c diagnose/logs/sieve.c
+              pairwise/formula/derivatives.c)
+  list(TRANSFORM unwatched PREPEND ${PROJECT_SOURCE_DIR}/src/)
+  list(TRANSFORM watched PREPEND ${PROJECT_SOURCE_DIR}/src/)
+  set_source_files_properties(${unwatched} TARGET_DIRECTORY jitney_objects
+                              PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=fuzzer-no-link")
+  set_source_files_properties(${watched} TARGET_DIRECTORY jitney_objects
+                              PROPERTIES COMPILE_OPTIONS -O2)
+endif()
 
 set(test_seconds 300)
 if(CMAKE_CROSSCOMPILING_EMULATOR)

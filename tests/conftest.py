@@ -1,5 +1,6 @@
 """Fixtures for the whole suite. JITNEY_TEST_TOOLKITS lists the CUDA installs to compile with."""
 
+import gc
 import os
 import pickle
 import shutil
@@ -24,9 +25,14 @@ def pytest_configure(config):
     config.pluginmanager.register(gpu_turns)
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # idle ones spin, on the other workers' cores
-    if not hasattr(config, "workerinput"):
-        cache = os.environ["JITNEY_CACHE_DIR"] = tempfile.mkdtemp(prefix="jitney-tests-")
+    if "JITNEY_TEST_CACHE" not in os.environ:  # workers, and runs that tests start, inherit it
+        cache = os.environ["JITNEY_TEST_CACHE"] = tempfile.mkdtemp(prefix="jitney-tests-")
         config.add_cleanup(lambda: shutil.rmtree(cache, ignore_errors=True))
+    os.environ["JITNEY_CACHE_DIR"] = os.environ["JITNEY_TEST_CACHE"]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks through all that the array libraries imported
 
 
 def pytest_report_header():

@@ -1,7 +1,7 @@
 """The real packages under test. Each set is installed on first use, and kept for later runs in
 JITNEY_TEST_INSTALLS, by default jitney-test-installs in the user's cache folder.
 
-As a program, this installs the sets that are named, or all of them."""
+As a program, this installs the sets that are named, or all that the tests will need."""
 
 import fcntl
 import functools
@@ -26,6 +26,7 @@ CONDA = {
     "aarch64-c++": "gxx_impl_linux-aarch64=14 sysroot_linux-aarch64=2.28 qemu-execve-aarch64",
     "rocm": "hip-runtime-amd=6.3.3",
 }
+ONLY_WITH_TEST_ALL = {"python-3.14", "glibc-2.28", "aarch64-c++"}
 
 WHEELS = {
     "wheels-13": " ".join(
@@ -94,5 +95,6 @@ def wheel_toolkit():
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or CONDA | WHEELS:
+    unused = ONLY_WITH_TEST_ALL if os.environ.get("JITNEY_TEST_ALL", "0") in ("", "0") else ()
+    for name in sys.argv[1:] or [name for name in CONDA | WHEELS if name not in unused]:
         installed(name)

@@ -2,8 +2,18 @@
 
 import pytest
 
-from support.code_objects import check_cache, each_target
+from support.code_objects import LANES, check_cache
 from support.own_kernels import check_built_in_kernels, check_pairwise_kernels, launched_symbols
+from support.sampling import EXHAUSTIVE
+
+
+def targets(*sample):
+    """A sample has both widths of wavefront."""
+    rest = pytest.mark.skipif(
+        not EXHAUSTIVE, reason="another gfx9 target is checked; set JITNEY_TEST_ALL=1"
+    )
+    cases = [name if name in sample else pytest.param(name, marks=rest) for name in LANES]
+    return pytest.mark.parametrize("target", cases)
 
 
 @pytest.fixture
@@ -17,11 +27,11 @@ def launched(build_dir, tmp_path, target):
     return run
 
 
-@each_target
+@targets("gfx906", "gfx1100")
 def test_every_built_in_kernel(launched):
     check_built_in_kernels(launched)
 
 
-@each_target
+@targets("gfx942", "gfx1100")
 def test_each_kind_of_pairwise_kernel(launched):
     check_pairwise_kernels(launched)

@@ -8,6 +8,9 @@ from pathlib import Path
 
 import jitney as jt
 
+from support.code_objects import LANES
+from support.sampling import EXHAUSTIVE
+
 ROOT = Path(__file__).resolve().parents[4]
 UNIT = re.compile(
     r"""[^\n]*\n(.*?)#line 1 "[^\n]*\n(.*)\n\n#line 1 "<the kernel's name>"\n(.*)""", re.DOTALL
@@ -126,15 +129,26 @@ def should_compile(source, error):
     return True
 
 
+def share_of(target, tests):
+    """The dialect's tests reach the code that differs between targets, so each target gets those.
+    The other sources are dealt out, one target each."""
+    if EXHAUSTIVE:
+        return list(batches(tests))
+    dialect = [source for source, test in tests.items() if test.startswith("tests/device/")]
+    others = list(batches(source for source in tests if source not in dialect))
+    return [*batches(dialect), *others[list(LANES).index(target) :: len(LANES)]]
+
+
 def replay(records, target, checked):
     """Prints how many sources compiled, and why any others should have."""
     tests = {
         source: test for source, test in read_all(records).items() if source.checked == checked
     }
-    errors = [pair for batch in batches(tests) for pair in rejected(batch, target)]
+    share = share_of(target, tests)
+    errors = [pair for batch in share for pair in rejected(batch, target)]
     faults = [
         f"{tests[source]}: {error!s:.2000}"
         for source, error in errors
         if should_compile(source, error)
     ]
-    print(json.dumps({"compiled": len(tests) - len(errors), "rejected": faults}))
+    print(json.dumps({"compiled": sum(map(len, share)) - len(errors), "rejected": faults}))
