@@ -90,8 +90,9 @@ template <class F> constexpr int component_tiles = (F::dim + F::components - 1) 
 
 template <class F> JT_INLINE destination destination_of(const jt_pairwise_job &job, int tile)
 {
-    const int own = tile * F::components,
-              first = own < F::dim - F::components ? own : F::dim - F::components;
+    // Where no tiles overlap, the compiler knows how `first` is aligned, and that all is written.
+    constexpr int last = F::dim - F::components;
+    const int own = tile * F::components, first = last % F::components && own > last ? last : own;
     return {job, first, own - first};
 }
 

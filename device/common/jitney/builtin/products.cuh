@@ -64,14 +64,12 @@ template <class P, accuracy Accuracy, int Depth, class Item> struct product_tile
                               : __fadd_rn(pw::sqrt(norm), P::terms * 0x1p-17f);
     }
 
-    JT_INLINE void split_rows(const Item &at, int first, norm_sum (&norms)[4])
+    JT_INLINE void split_row(const Item &at, int m, int first, split_four (&parts)[steps],
+                             norm_sum &norm) const
     {
-        JT_FOR(m, 4)
-        {
-            point_share<P, steps> row;
-            row.template read<row_side>(at, row_to_read(matrix_unit::g() + 8 * m), first);
-            scaled.template split<row_side>(row, first, rows[m], norms[m]);
-        }
+        point_share<P, steps> row;
+        row.template read<row_side>(at, row_to_read(matrix_unit::g() + 8 * m), first);
+        scaled.template split<row_side>(row, first, parts, norm);
     }
 
     JT_INLINE void start(const Item &at, long first_of_block, long last)
@@ -79,14 +77,20 @@ template <class P, accuracy Accuracy, int Depth, class Item> struct product_tile
         // From the shuffle the compiler learns that a whole warp has rows, or none of it.
         first_row = first_of_block + __shfl_sync(matrix_unit::all_lanes, warp(), 0) * size;
         last_row = last;
-        norm_sum norms[4] = {};
+        // A loop is quicker to compile. Registers cannot be indexed, so each row enters last.
 #pragma unroll 1
-        for (int first = 0; first < P::terms; first += Depth)
-            split_rows(at, first, norms);
-        JT_FOR(m, 4)
-        {
-            row_sizes[m] = size_from(norms[m]);
-            const float other = __shfl_sync(matrix_unit::all_lanes, row_sizes[m], lane() % 8 * 4);
+        for (int m = 0; m < 4; m++) {
+            JT_FOR(k, 3)
+            {
+                row_sizes[k] = row_sizes[k + 1];
+                JT_FOR(s, steps) rows[k][s] = rows[k + 1][s];
+            }
+            norm_sum norm = 0;
+#pragma unroll 1
+            for (int first = 0; first < P::terms; first += Depth)
+                split_row(at, m, first, rows[3], norm);
+            row_sizes[3] = size_from(norm);
+            const float other = __shfl_sync(matrix_unit::all_lanes, row_sizes[3], lane() % 8 * 4);
             own_size = !m || lane() / 8 == m ? other : own_size;
         }
     }
@@ -247,7 +251,7 @@ template <class P, accuracy Accuracy, int Depth, class Item> struct product_tile
         JT_FOR(n, 4)
         JT_FOR(m, 2)
         JT_FOR(e, 4) total.sums[n][m][e] = has_trailing ? -0.0f : 0; // adding to -0 costs nothing
-        norm_sum norm = 0, unused[4] = {};
+        norm_sum norm = 0, unused = 0;
 #pragma unroll 1
         for (int first = 0; first < P::terms; first += Depth) {
             const bool is_last = first + Depth >= P::terms;
@@ -258,7 +262,7 @@ template <class P, accuracy Accuracy, int Depth, class Item> struct product_tile
             if (!is_last)
                 read_ahead(at, j, end, first + Depth);
             if constexpr (!is_whole)
-                split_rows(at, first, unused);
+                JT_FOR(m, 4) split_row(at, m, first, rows[m], unused);
             add_products(total);
         }
         finish(total, values);
@@ -275,9 +279,16 @@ template <class P, accuracy Accuracy, int Depth, class Item> struct product_tile
     JT_INLINE unsigned unsound_columns() const
     {
         unsigned unsound = 0;
-        JT_FOR(k, size)
-        unsound |= unsigned(!is_sound(value(k), __fadd_rn(own_size, shared().column_sizes[k])))
-                   << k;
+#pragma unroll 1
+        for (int first = 0; first < size; first += 8) {
+            unsigned eight = 0;
+            JT_FOR(k, 8)
+            {
+                const float sizes = __fadd_rn(own_size, shared().column_sizes[first + k]);
+                eight |= unsigned(!is_sound(value(first + k), sizes)) << k;
+            }
+            unsound |= eight << first;
+        }
         return unsound;
     }
 
