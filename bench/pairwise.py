@@ -1,6 +1,7 @@
 """Pairwise reductions, and GeomLoss on them, against KeOps at its best. Both run the same code."""
 
 import importlib.util
+import itertools
 import random
 import shutil
 import statistics
@@ -158,15 +159,16 @@ def on_cpu() -> Iterator[Row]:
 def compile_time() -> Iterator[Row]:
     """A fresh constant makes each formula new. The first call also loads the compiler."""
     need_gpu()
-    for dim in (3, 64):
+    works = {"A new formula": "{}", "Its gradient by the points": "Grad({}, x, IntCst(1))"}
+    for (work, pattern), dim in itertools.product(works.items(), (3, 64, 128)):
         points = jt.asarray(np.random.default_rng().random((1000, dim), "float32"), device="gpu")
         times = []
         for _ in range(ROUNDS + 1):
             start = time.perf_counter()
-            formula = f"Exp(-{random.random():.9f} * SqDist(x, y))"
+            formula = pattern.format(f"Exp(-{random.random():.9f} * SqDist(x, y))")
             jt.Genred(formula, [f"x = Vi({dim})", f"y = Vj({dim})"])(points, points).numpy()
             times.append(time.perf_counter() - start)
-        yield under(1, f"A new formula's first result, D={dim}, GPU", statistics.median(times[1:]))
+        yield under(1, f"{work}: first result, D={dim}, GPU", statistics.median(times[1:]))
 
 
 def cold_start(side: Side) -> float:
