@@ -151,7 +151,7 @@ class Work:
         errors, times = {}, {}
         for backend, self.run in runs.items():
             errors[backend] = error_on_sample(FORMULAS[case.name], self.run(), *arrays)
-            times[backend] = self.burst() if len(runs) > 1 else 0
+            times[backend] = min(self.burst() for _ in range(3)) if len(runs) > 1 else 0
         best = min(times, key=times.__getitem__)
         self.run = runs[best]
         return {"error": errors[best], "setting": best, "values": []}
