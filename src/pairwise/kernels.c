@@ -1,7 +1,6 @@
 #include "pairwise/kernels.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "kernel/kernel.h"
 
@@ -55,7 +54,7 @@ jt_status jt_pairwise_kernels_get(jt_pairwise *pairwise, const jt_variant *varia
 {
     _Atomic(jt_generated *) *first = &pairwise->kernels->first;
     for (*out = atomic_load(first); *out; *out = (*out)->next)
-        if (memcmp(&(*out)->variant, variant, sizeof *variant) == 0)
+        if (jt_variant_equal(&(*out)->variant, variant))
             return JT_OK;
 
     jt_generated *generated = calloc(1, sizeof *generated);

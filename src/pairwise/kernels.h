@@ -4,9 +4,10 @@
 
 #include <jitney/kernel.h>
 
+#include "array/view.h"
 #include "pairwise/reduction.h"
 
-/* What the source depends on, beside the reduction. It is compared as bytes. */
+/* What the source depends on, beside the reduction. Each field is in jt_variant_equal. */
 typedef struct jt_variant {
     jt_dtype dtype, value_dtype;
     uint8_t batch_axes;
@@ -17,6 +18,16 @@ typedef struct jt_variant {
     bool aligned;        /* of packed float32: those that are read in fours are aligned for that */
     bool long_indices;   /* there are 2^31 columns or more */
 } jt_variant;
+
+static inline bool jt_variant_equal(const jt_variant *left, const jt_variant *right)
+{
+    return jt_dtype_equal(left->dtype, right->dtype) &&
+           jt_dtype_equal(left->value_dtype, right->value_dtype) &&
+           left->batch_axes == right->batch_axes && left->matrix_rate == right->matrix_rate &&
+           left->serial == right->serial && left->few_rows == right->few_rows &&
+           left->packed == right->packed && left->aligned == right->aligned &&
+           left->long_indices == right->long_indices;
+}
 
 static inline bool jt_is_read_in_fours(int64_t dim)
 {
