@@ -1,6 +1,7 @@
 #include "pairwise/design.h"
 
 #include "backend/runtime.h"
+#include "base/integers.h"
 #include "base/log.h"
 
 enum {
@@ -21,7 +22,7 @@ enum {
 
 static int round_up(int number, int multiple)
 {
-    return (number + multiple - 1) / multiple * multiple;
+    return (int)jt_divide_up(number, multiple) * multiple;
 }
 
 /* No less than sizeof(fold<1>) in jitney/builtin/folds.cuh, which checks. */
@@ -81,7 +82,7 @@ static void choose_columns(jt_design *self, jt_generated *out)
      * banks. */
     int in_word = 16 / self->real_bytes, values = self->stages.kept[JT_ON_COLUMN];
     self->column_stride =
-        values <= 2 ? values + !values : (round_up(values, in_word) / in_word | 1) * in_word;
+        values <= 2 ? values + !values : ((int)jt_divide_up(values, in_word) | 1) * in_word;
     int columns = TILE_BYTES / (self->column_stride * self->real_bytes);
     out->tile_columns = out->is_tiled ? MATRIX_TILE_COLUMNS : MOST_TILE_COLUMNS;
     while (out->tile_columns > columns)
@@ -124,7 +125,7 @@ static void choose_sizes(jt_design *self, jt_generated *out)
     out->is_tiled = stages->product.terms > 0;
     out->state_bytes = state_bytes(self);
     out->rows = rows_for_each_thread(self);
-    out->component_tiles = (stages->dim + stages->components - 1) / stages->components;
+    out->component_tiles = (int)jt_divide_up(stages->dim, stages->components);
     choose_columns(self, out);
     choose_round(self, out);
     if (out->is_tiled)
