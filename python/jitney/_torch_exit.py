@@ -25,6 +25,7 @@ def _read(path: str) -> bytes:
 
 
 def _wait_for_autograd() -> None:
+    """It pauses even if it finds no thread, since a PyTorch need not name them."""
     threads = [path for path in glob.glob("/proc/self/task/*/stat") if _NAME in _read(path)]
     quiet = 0
     for _ in range(_MOST_PAUSES):
